@@ -1,0 +1,130 @@
+// Package rawjson handles JSON as text, so that numbers keep their digits, keys
+// keep their order and a large document is never decoded.
+package rawjson
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
+)
+
+// A Value is the text of one valid JSON value. The empty Value is absent.
+type Value string
+
+// MarshalJSON returns the text as it is.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if v == "" {
+		return []byte("null"), nil
+	}
+	return []byte(v), nil
+}
+
+// UnmarshalJSON keeps the text as it is.
+func (v *Value) UnmarshalJSON(text []byte) error {
+	*v = Value(text)
+	return nil
+}
+
+// Get looks up a gjson path.
+func (v Value) Get(path string) gjson.Result { return gjson.Get(string(v), path) }
+
+// Compact returns v on one line.
+func (v Value) Compact() Value { return Value(pretty.Ugly([]byte(v))) }
+
+// Quote returns s as a JSON string.
+func Quote(s string) Value { return Value(gjson.AppendJSONString(nil, s)) }
+
+// A Member is one key of an object, with its value.
+type Member struct {
+	Key   string
+	Value Value
+}
+
+// Members returns an object's members in order, or nil if v is no object.
+func (v Value) Members() []Member {
+	object := gjson.Parse(string(v))
+	if !object.IsObject() {
+		return nil
+	}
+	var members []Member
+	for key, value := range object.All() {
+		members = append(members, Member{key.Str, Value(value.Raw)})
+	}
+	return members
+}
+
+// With returns the object v with key set to value, or removed if value is absent.
+func (v Value) With(key string, value Value) Value {
+	members, found := v.Members(), false
+	for i := range members {
+		if members[i].Key == key {
+			members[i].Value, found = value, true
+		}
+	}
+	if !found {
+		members = append(members, Member{key, value})
+	}
+	return Object(members...)
+}
+
+// Object joins members, leaving out those whose value is absent.
+func Object(members ...Member) Value {
+	parts := make([]string, 0, 4*len(members)+2)
+	parts = append(parts, "{")
+	for _, m := range members {
+		if m.Value == "" {
+			continue
+		}
+		if len(parts) > 1 {
+			parts = append(parts, ",")
+		}
+		parts = append(parts, string(Quote(m.Key)), ":", string(m.Value))
+	}
+	return Value(strings.Join(append(parts, "}"), ""))
+}
+
+// Array joins elements.
+func Array(elements ...Value) Value {
+	var b strings.Builder
+	b.WriteByte('[')
+	for i, element := range elements {
+		if i > 0 {
+			b.WriteByte(',')
+		}
+		b.WriteString(string(element))
+	}
+	b.WriteByte(']')
+	return Value(b.String())
+}
+
+// MaxDepth is the deepest nesting that counts as JSON. The libraries that walk
+// a document recurse, so this keeps a hostile one from exhausting the stack.
+const MaxDepth = 1000
+
+// Valid reports whether text is one JSON value, nested at most MaxDepth deep.
+func Valid(text string) bool { return !TooDeep(text) && gjson.Valid(text) }
+
+// TooDeep reports whether text nests past MaxDepth.
+func TooDeep(text string) bool {
+	if strings.Count(text, "[")+strings.Count(text, "{") <= MaxDepth {
+		return false
+	}
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			i++
+		case quoted:
+		case c == '[' || c == '{':
+			if depth++; depth > MaxDepth {
+				return true
+			}
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return false
+}

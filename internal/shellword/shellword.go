@@ -1,0 +1,81 @@
+// Package shellword moves between command lines and their words.
+package shellword
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mattn/go-shellwords"
+)
+
+// Split cuts a line into words as a shell would, but expands nothing. On
+// Windows a backslash is part of a path, so it is kept.
+func Split(line string) ([]string, error) {
+	if runtime.GOOS == "windows" {
+		line = keepBackslashes(line)
+	}
+	parser := shellwords.NewParser()
+	words, err := parser.Parse(line)
+	if err != nil {
+		return nil, fmt.Errorf("a quote or a bracket is not closed in %q", line)
+	}
+	if parser.Position >= 0 {
+		return nil, fmt.Errorf("%q needs a shell; quote the operator, or wrap the line in sh -c '...'", line)
+	}
+	return words, nil
+}
+
+func keepBackslashes(line string) string {
+	var b strings.Builder
+	var quote rune
+	for _, r := range line {
+		switch {
+		case r == quote:
+			quote = 0
+		case quote == 0 && (r == '\'' || r == '"'):
+			quote = r
+		case r == '\\' && quote != '\'':
+			b.WriteRune(r)
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
+}
+
+// Join returns a line that a POSIX shell splits back into words.
+func Join(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Quote returns word so that a shell reads it as one word of plain text. What a
+// terminal would act on is spelled out in $'...', which bash and zsh read.
+func Quote(word string) string {
+	switch {
+	case word != "" && word[0] != '=' && !strings.ContainsFunc(word, needsQuotes):
+		return word
+	case utf8.ValidString(word) && !strings.ContainsFunc(word, unprintable):
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	var b strings.Builder
+	for _, c := range []byte(word) {
+		if c < ' ' || c > '~' || c == '\'' || c == '\\' {
+			fmt.Fprintf(&b, `\x%02x`, c)
+		} else {
+			b.WriteByte(c)
+		}
+	}
+	return "$'" + b.String() + "'"
+}
+
+func needsQuotes(r rune) bool {
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:=@+,%", r)
+}
+
+func unprintable(r rune) bool { return !unicode.IsGraphic(r) }

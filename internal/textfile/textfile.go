@@ -1,0 +1,43 @@
+// Package textfile reads the files that people hand to mcpdig.
+package textfile
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxSize is the largest file that is read.
+const MaxSize = 256 << 20
+
+// Bytes returns a file as it is. The name "-" is stdin.
+func Bytes(name string, stdin io.Reader) ([]byte, error) {
+	source := stdin
+	if name != "-" {
+		file, err := os.Open(name)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		source = file
+	}
+	content, err := io.ReadAll(io.LimitReader(source, MaxSize+1))
+	if len(content) > MaxSize {
+		return nil, fmt.Errorf("%s is larger than %s", name, humanize.IBytes(MaxSize))
+	}
+	return content, err
+}
+
+// Read returns a file's text, decoded as its byte-order mark says.
+func Read(name string, stdin io.Reader) (string, error) {
+	content, err := Bytes(name, stdin)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return string(text), err
+}
