@@ -9,6 +9,9 @@ import (
 	"github.com/tidwall/pretty"
 )
 
+// "<" stays "<": this JSON goes to servers and terminals, never into a page.
+func init() { gjson.SetEscapeHTML(false) }
+
 // A Value is the text of one valid JSON value. The empty Value is absent.
 type Value string
 
