@@ -1,0 +1,97 @@
+package secret
+
+import (
+	"slices"
+	"strings"
+)
+
+// Names are judged by how they end: a secretName or a token_url is no secret.
+var (
+	secretEndings = []string{
+		"password", "passwords", "passwd", "passphrase", "secret", "secrets", "cookie", "cookies",
+		"authorization", "credential", "credentials", "jwt", "bearer", "dpop", "dpopproof",
+		"apikey", "apikeys", "accesskey", "secretkey", "privatekey", "authkey", "signingkey",
+		"encryptionkey", "masterkey", "licensekey", "subscriptionkey",
+		"accesstoken", "refreshtoken", "apitoken", "authtoken", "clientassertion", "codeverifier",
+	}
+	// tokenOwners turn the word "token" into a credential, as in idToken.
+	tokenOwners = []string{
+		"", "id", "bearer", "session", "security", "secret", "private", "personal", "subject", "actor",
+		"bot", "app", "user", "admin", "client", "service", "identity", "jwt", "github", "gitlab", "slack",
+	}
+	// dataRoles turn "key" and "token" into data anywhere, as in Idempotency-Key.
+	dataRoles = []string{
+		"page", "next", "prev", "previous", "continuation", "pagination", "cursor", "sync", "skip", "resume",
+		"progress", "confirmation", "idempotency", "cache", "public", "sort", "partition", "primary",
+		"object", "project", "issue", "routing",
+	}
+	// fillers say nothing of what a name holds, as in password_confirm.
+	fillers = []string{"value", "string", "header", "base", "b", "hex", "pem", "confirm", "confirmation"}
+)
+
+// Named reports whether an argument of this name holds a credential.
+func Named(name string) bool { return namedSecret(nameWords(name)) }
+
+func namedSecret(words []string) bool {
+	joined := strings.Join(words, "")
+	if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(joined, ending) }) {
+		return true
+	}
+	qualifier, last := lastTwo(words)
+	return last == "token" && slices.Contains(tokenOwners, qualifier)
+}
+
+// namedSetting is Named for a header, a URL parameter, a flag or a variable,
+// where a key or a token is a credential unless its name says otherwise.
+func namedSetting(name string) bool {
+	words := nameWords(name)
+	switch qualifier, last := lastTwo(words); last {
+	case "key", "token":
+		return !slices.Contains(dataRoles, qualifier)
+	case "auth", "pass", "pat", "sig", "signature", "assertion":
+		return true
+	case "pwd":
+		return name != "PWD"
+	}
+	return namedSecret(words)
+}
+
+// namedHeader judges a header that mirrors an argument as that argument.
+func namedHeader(name string) bool {
+	const mirror = "mcp-param-"
+	if len(name) > len(mirror) && strings.EqualFold(name[:len(mirror)], mirror) {
+		return Named(name[len(mirror):])
+	}
+	return namedSetting(name) && !strings.EqualFold(name, "Access-Control-Allow-Credentials")
+}
+
+// nameWords splits a name of any case style into its lower-case words.
+func nameWords(name string) []string {
+	var words []string
+	start := 0
+	for i := 0; i <= len(name); i++ {
+		letter := i < len(name) && isLower(name[i]|0x20)
+		if letter && (i == start || isLower(name[i]) || !isLower(name[i-1])) {
+			continue
+		}
+		if i > start {
+			words = append(words, strings.ToLower(name[start:i]))
+		}
+		if start = i; !letter {
+			start++
+		}
+	}
+	for len(words) > 1 && slices.Contains(fillers, words[len(words)-1]) {
+		words = words[:len(words)-1]
+	}
+	return words
+}
+
+func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
+
+func lastTwo(words []string) (qualifier, last string) {
+	for _, word := range words {
+		qualifier, last = last, word
+	}
+	return qualifier, last
+}
