@@ -1,0 +1,224 @@
+// Package client speaks MCP over a transport: it finds the server's revision,
+// shakes hands where that needs it, and makes single attempts at a request.
+// Whether to try again is never its decision.
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"mcpdig/internal/exchange"
+	"mcpdig/internal/mcp"
+	"mcpdig/internal/rawjson"
+	"mcpdig/internal/wire"
+)
+
+// The transports, as users name them.
+const (
+	HTTP  = "http"
+	SSE   = "sse"
+	Stdio = "stdio"
+)
+
+// Config says how to reach a server and what to tell it.
+type Config struct {
+	// URL or Command is set.
+	URL     string
+	Command wire.Command
+	// Header overrides the headers that the client would send; an empty value removes one.
+	Header       http.Header
+	RoundTripper http.RoundTripper
+
+	// Transport and Protocol are detected when they are empty.
+	Transport string
+	Protocol  string
+
+	// Version is mcpdig's own.
+	Version      string
+	Capabilities []string
+	LogLevel     string
+
+	// Timeout bounds silence, and MaxTime a whole request.
+	Timeout time.Duration
+	MaxTime time.Duration
+	MaxSize int64
+
+	Trace wire.Tracer
+	// Notify gets every notification from the server. It must not block.
+	Notify func(method string, params rawjson.Value)
+}
+
+// A Client talks to one server. It is safe for concurrent use.
+type Client struct {
+	config   Config
+	http     *wire.HTTP
+	lastID   atomic.Int64
+	attempts attempts
+
+	// mu is held for the length of a handshake.
+	mu   sync.Mutex
+	url  string
+	link *link
+	// preferred is the revision to open with, or "" to probe.
+	preferred string
+}
+
+// A link is an open line to the server, in one revision.
+type link struct {
+	wire.Transport
+	server  mcp.Server
+	url     string
+	session string
+	// listening is closed once a 2025 server can ask on its own stream, or never will.
+	listening     <-chan struct{}
+	stopListening func()
+}
+
+// New returns a client that has not yet touched the server.
+func New(config Config) *Client {
+	if config.Trace == nil {
+		config.Trace = wire.Quiet{}
+	}
+	if config.Notify == nil {
+		config.Notify = func(string, rawjson.Value) {}
+	}
+	options := wire.Options{MaxSize: config.MaxSize, Trace: config.Trace}
+	return &Client{
+		config: config, url: config.URL, preferred: config.Protocol,
+		http: &wire.HTTP{Options: options, RoundTripper: config.RoundTripper},
+	}
+}
+
+// Connect readies the client, and returns the exchange that failed if it cannot.
+func (c *Client) Connect(ctx context.Context) *exchange.Exchange {
+	_, failed := c.connected(ctx)
+	return failed
+}
+
+func (c *Client) connected(ctx context.Context) (*link, *exchange.Exchange) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link != nil && c.link.ended() {
+		c.hangUp()
+	}
+	if c.link != nil {
+		return c.link, nil
+	}
+	var failed *exchange.Exchange
+	if c.url == "" {
+		c.link, failed = c.connectStdio(ctx)
+	} else {
+		c.link, failed = c.connectHTTP(ctx)
+	}
+	return c.link, failed
+}
+
+func (l *link) ended() bool {
+	shared, ok := l.Transport.(interface{ Ended() <-chan struct{} })
+	if !ok {
+		return false
+	}
+	select {
+	case <-shared.Ended():
+		return true
+	default:
+		return false
+	}
+}
+
+// Server returns what the server said of itself when the client connected.
+func (c *Client) Server() mcp.Server {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link == nil {
+		return mcp.Server{}
+	}
+	return c.link.server
+}
+
+// Redirect moves the client to location, and reports false if that is on another origin.
+func (c *Client) Redirect(from, location string) bool {
+	to, ok := wire.Within(from, location)
+	if !ok || location == "" {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link == nil || c.link.server.Transport == HTTP {
+		c.url = to
+	}
+	if c.link != nil {
+		moved := *c.link
+		moved.url, c.link = to, &moved
+	}
+	return true
+}
+
+// Renegotiate moves the client to a revision that the server offered, and
+// reports false if there is none that it may use.
+func (c *Client) Renegotiate(offered []string) bool {
+	revision := c.choose(offered)
+	if revision == "" {
+		return false
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link != nil && c.link.server.Protocol != revision {
+		c.hangUp()
+	}
+	c.preferred = revision
+	return true
+}
+
+// Close ends the session, and the server too if it is our child.
+func (c *Client) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.hangUp()
+}
+
+func (c *Client) hangUp() {
+	if c.link != nil {
+		c.closeLink(c.link)
+		c.link = nil
+	}
+}
+
+// farewellWait bounds what is sent only out of courtesy: a cancellation, the end of a session.
+const farewellWait = time.Second
+
+func (c *Client) closeLink(l *link) {
+	if l.stopListening != nil {
+		l.stopListening()
+	}
+	if l.session != "" {
+		ctx, cancel := context.WithTimeout(context.Background(), farewellWait)
+		defer cancel()
+		c.http.Delete(ctx, c.bodiless(l))
+	}
+	l.Close()
+}
+
+// expire forgets a session that the server no longer knows, so that the next
+// request opens a new one.
+func (c *Client) expire(l *link) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link != nil && c.link.session == l.session {
+		l.stopListening()
+		c.link = nil
+	}
+}
+
+func (c *Client) nextID() rawjson.Value {
+	return rawjson.Value(strconv.FormatInt(c.lastID.Add(1), 10))
+}
+
+// newRequestID names one HTTP request, for servers that echo or log the id they are given.
+func newRequestID() string { return "dig-" + strings.ToLower(rand.Text()[:16]) }

@@ -1,0 +1,66 @@
+package client
+
+import (
+	"sync/atomic"
+
+	"mcpdig/internal/mcp"
+	"mcpdig/internal/wire"
+)
+
+// A sharedStream listens where messages belong to no one request: stdio,
+// HTTP+SSE and the GET stream of 2025.
+type sharedStream struct {
+	client *Client
+	// link is nil until there is a way to reply.
+	link     atomic.Pointer[link]
+	replying atomic.Int32
+}
+
+// Receiving implements wire.Listener.
+func (s *sharedStream) Receiving() {
+	for _, a := range s.client.attempts.all() {
+		a.Receiving()
+	}
+}
+
+// Heard implements wire.Listener. Only progress names its request; anything
+// else may be a sign of work on any of those in flight.
+func (s *sharedStream) Heard(m wire.Message) {
+	if m.ID == "" {
+		s.client.config.Notify(m.Method, m.Params)
+	}
+	var asked *attempt
+	for _, a := range s.client.attempts.all() {
+		if m.Method == mcp.Progress && !a.owns(m) {
+			continue
+		}
+		a.note(m)
+		if asked == nil && doesWork(a.request.Method) {
+			asked = a
+		}
+	}
+	switch {
+	case m.ID == "":
+	case asked != nil:
+		asked.take(m)
+	default:
+		s.replyUnattended(m)
+	}
+}
+
+func (a *attempt) owns(progress wire.Message) bool {
+	token := progress.Params.Get("progressToken").String()
+	return token == a.request.ID || token == wire.ReadMessage(a.request.Body).Params.Get("_meta.progressToken").String()
+}
+
+func (s *sharedStream) replyUnattended(m wire.Message) {
+	l := s.link.Load()
+	if l == nil || mcp.IsModern(l.server.Protocol) || s.replying.Load() >= maxOpenRequests {
+		return
+	}
+	s.replying.Add(1)
+	go func() {
+		defer s.replying.Add(-1)
+		s.client.reply(l, m, unattended(m))
+	}()
+}

@@ -1,0 +1,223 @@
+package wire
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"mime"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"mcpdig/internal/exchange"
+	"mcpdig/internal/lines"
+)
+
+// NewRoundTripper returns the HTTP transport for all of a command's traffic. It
+// honours the proxy variables.
+func NewRoundTripper(config *tls.Config) *http.Transport {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{KeepAlive: 30 * time.Second}).DialContext,
+		TLSClientConfig:     config,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConnsPerHost: 1024,
+		// Below the 5 s after which Node and uvicorn hang up. A call written to
+		// a connection that is just closing can only be judged "maybe", and a
+		// person at a prompt would often meet one.
+		IdleConnTimeout:        4 * time.Second,
+		MaxResponseHeaderBytes: 1 << 20,
+	}
+}
+
+// HTTP is the Streamable HTTP transport. Each request names its URL and headers.
+type HTTP struct {
+	Options
+	RoundTripper http.RoundTripper
+}
+
+// Close does nothing: a session belongs to the client.
+func (h *HTTP) Close() {}
+
+// Send posts the request and reads its reply from a JSON body or an event stream.
+func (h *HTTP) Send(ctx context.Context, ex *exchange.Exchange, listener Listener) {
+	defer timed(ex)()
+	body := h.open(ctx, http.MethodPost, ex)
+	if body == nil {
+		return
+	}
+	if isEventStream(ex.Response) && awaitsReply(ex.Request) {
+		h.readStream(ctx, body, ex, listener)
+		return
+	}
+	defer body.Close()
+	if !isEventStream(ex.Response) {
+		h.readBody(ctx, body, ex, listener)
+	}
+}
+
+// Delete ends the session that the headers of ex name.
+func (h *HTTP) Delete(ctx context.Context, ex *exchange.Exchange) {
+	if body := h.open(ctx, http.MethodDelete, ex); body != nil {
+		body.Close()
+	}
+}
+
+// open sends the request and returns the body once the headers are in, or nil
+// with ex.Failure set. It follows no redirect.
+func (h *HTTP) open(ctx context.Context, method string, ex *exchange.Exchange) *body {
+	// The request outlives ctx once its reply is in, so that the rest of a
+	// stream can be drained and the connection used again.
+	requestCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	detach := context.AfterFunc(ctx, cancel)
+	var progress connectionProgress
+	request, err := newRequest(progress.watch(requestCtx), method, ex.Request)
+	if err == nil {
+		err = ctx.Err()
+	}
+	var response *http.Response
+	if err == nil {
+		h.traceRequest(method, ex.Request)
+		response, err = h.RoundTripper.RoundTrip(request) //nolint:bodyclose // the caller closes it
+	}
+	ex.Sent = progress.report(&ex.Timing)
+	if err != nil {
+		ex.Failure = h.failure(ctx, err, ex.Sent)
+		detach()
+		cancel()
+		return nil
+	}
+	ex.Sent = true
+	ex.Response = exchange.Response{Status: response.StatusCode, Header: response.Header}
+	h.Trace.Headers(response.StatusCode, response.Header, ex.Timing)
+	return &body{ReadCloser: response.Body, length: response.ContentLength, detach: detach, cancel: cancel}
+}
+
+func newRequest(ctx context.Context, method string, r exchange.Request) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, r.URL, strings.NewReader(r.Body))
+	if err != nil {
+		return nil, err
+	}
+	// With no way to rewind the body, net/http cannot send a request again.
+	request.GetBody = nil
+	request.Header = r.Header
+	if host := r.Header.Get("Host"); host != "" {
+		request.Host = host
+	}
+	return request, nil
+}
+
+func (h *HTTP) traceRequest(method string, request exchange.Request) {
+	if method == http.MethodPost {
+		h.Trace.Sending(request)
+	} else {
+		h.Trace.Note(method + " " + request.URL)
+	}
+}
+
+func (h *HTTP) readBody(ctx context.Context, body *body, ex *exchange.Exchange, listener Listener) {
+	if body.length > h.MaxSize {
+		ex.Failure = TooLarge(h.MaxSize)
+		return
+	}
+	text, err := readAll(watched{io.LimitReader(body, h.MaxSize+1), func([]byte) { listener.Receiving() }}, body.length)
+	if int64(len(text)) > h.MaxSize {
+		ex.Failure = TooLarge(h.MaxSize)
+		return
+	}
+	if ex.Response.Body = text; text != "" {
+		h.Trace.Received(text)
+	}
+	if err != nil {
+		ex.Failure = h.failure(ctx, err, true)
+	}
+}
+
+// readAll holds a body once if its length is known, and twice for a moment if not.
+func readAll(r io.Reader, length int64) (string, error) {
+	if length < 0 {
+		content, err := io.ReadAll(r)
+		return string(content), err
+	}
+	var text strings.Builder
+	text.Grow(int(length))
+	_, err := io.CopyBuffer(&text, r, make([]byte, min(length+1, 256<<10)))
+	return text.String(), err
+}
+
+func isEventStream(response exchange.Response) bool {
+	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	return kind == "text/event-stream"
+}
+
+func (o Options) failure(ctx context.Context, err error, sent bool) *exchange.Failure {
+	switch {
+	case ctx.Err() != nil:
+		return Stopped(ctx)
+	case errors.Is(err, lines.ErrTooLong):
+		return TooLarge(o.MaxSize)
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		if sent {
+			return &exchange.Failure{Code: exchange.ConnectionLost, Message: "the connection closed before the whole reply came"}
+		}
+	}
+	return &exchange.Failure{Code: networkCode(err, sent), Message: err.Error()}
+}
+
+// A body is a response body together with the request that it keeps alive.
+type body struct {
+	io.ReadCloser
+	length int64
+	detach func() bool
+	cancel func()
+}
+
+func (b *body) Close() error {
+	b.detach()
+	defer b.cancel()
+	return b.ReadCloser.Close()
+}
+
+// drain closes a stream whose reply is in. The end of the stream is normally
+// right behind, and reading it saves the next request a new connection; a
+// server that holds the stream open delays nobody.
+func (b *body) drain() {
+	b.detach()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer time.AfterFunc(time.Second, b.cancel).Stop()
+		_, _ = io.CopyN(io.Discard, b, 64<<10)
+		b.Close()
+	}()
+	select {
+	case <-done:
+	case <-time.After(time.Millisecond):
+	}
+}
+
+// watched tells of each chunk that is read.
+type watched struct {
+	io.Reader
+	read func(chunk []byte)
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if n > 0 {
+		w.read(p[:n])
+	}
+	return n, err
+}
+
+// midMessage calls receiving for each chunk that stops inside a line. Whole
+// lines, such as keep-alive comments, say nothing of the work.
+func midMessage(r io.Reader, receiving func()) io.Reader {
+	return watched{r, func(chunk []byte) {
+		if last := chunk[len(chunk)-1]; last != '\n' && last != '\r' {
+			receiving()
+		}
+	}}
+}

@@ -1,0 +1,90 @@
+package wire
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"mcpdig/internal/exchange"
+	"mcpdig/internal/rawjson"
+)
+
+// A Message is the outline of a JSON-RPC message: enough to route it. Whether
+// it is well formed is for the verdict to say.
+type Message struct {
+	Text string
+	// ID is the id as JSON, or "" if it is absent or null.
+	ID     string
+	Method string
+	Params rawjson.Value
+
+	versioned, hasResult, hasError bool
+}
+
+// ReadMessage outlines text.
+func ReadMessage(text string) Message {
+	m := Message{Text: text}
+	for _, member := range rawjson.Value(text).Members() {
+		switch member.Key {
+		case "jsonrpc":
+			m.versioned = true
+		case "id":
+			if member.Value != "null" {
+				m.ID = string(member.Value)
+			}
+		case "method":
+			m.Method = gjson.Parse(string(member.Value)).Str
+		case "params":
+			m.Params = member.Value
+		case "result":
+			m.hasResult = true
+		case "error":
+			m.hasError = member.Value != "null"
+		}
+	}
+	return m
+}
+
+// unbatch outlines each message in text, which in 2025-03-26 may be an array.
+func unbatch(text string) []Message {
+	if !isBatch(text) {
+		return []Message{ReadMessage(text)}
+	}
+	var messages []Message
+	for element := range gjson.Parse(text).Values() {
+		messages = append(messages, ReadMessage(element.Raw))
+	}
+	return messages
+}
+
+func isBatch(text string) bool {
+	return strings.HasPrefix(strings.TrimSpace(text), "[") && rawjson.Valid(text)
+}
+
+// isReply wants more than a key named error, since servers print JSON logs too.
+func (m Message) isReply() bool {
+	if m.hasResult || m.hasError {
+		return m.versioned || m.ID != ""
+	}
+	return m.versioned && m.Method == "" && m.ID != ""
+}
+
+// isCall reports whether m is a request or a notification.
+func (m Message) isCall() bool {
+	return m.versioned && m.Method != "" && !m.hasResult && !m.hasError
+}
+
+// answers also takes "7" for 7, so that the verdict can point the slip out
+// instead of waiting for a reply that will never come.
+func (m Message) answers(request exchange.Request) bool {
+	return m.ID != "" && gjson.Parse(m.ID).String() == gjson.Parse(request.ID).String()
+}
+
+// awaitsReply is false for a notification and for our own replies. A malformed
+// body is due an error.
+func awaitsReply(request exchange.Request) bool {
+	if request.Method != "" {
+		return request.ID != ""
+	}
+	return !rawjson.Valid(request.Body) || !ReadMessage(request.Body).isReply()
+}

@@ -1,0 +1,173 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"mcpdig/internal/exchange"
+	"mcpdig/internal/lines"
+	"mcpdig/internal/mcp"
+	"mcpdig/internal/rawjson"
+	"mcpdig/internal/sse"
+)
+
+const (
+	defaultResumeDelay = 250 * time.Millisecond
+	// maxIdleResumes bounds the attempts in a row that bring no new event.
+	maxIdleResumes = 3
+)
+
+// A replyStream reads the events that answer one POST, over as many
+// connections as resuming takes.
+type replyStream struct {
+	*HTTP
+	ex       *exchange.Exchange
+	listener Listener
+	size     int64
+	lastID   string
+	retry    time.Duration
+	// stray is a message that is not the reply, but explains why none came.
+	stray string
+}
+
+func (h *HTTP) readStream(ctx context.Context, body *body, ex *exchange.Exchange, listener Listener) {
+	s := replyStream{HTTP: h, ex: ex, listener: listener}
+	err := s.read(body)
+	for idle := 0; err != nil && idle < maxIdleResumes && s.resumable(ctx, err); idle++ {
+		before := s.lastID
+		if body = s.resume(ctx); body == nil {
+			break
+		}
+		// A server that sets the pace may close again and again with no news.
+		if err = s.read(body); s.lastID != before || s.retry > 0 {
+			idle = -1
+		}
+	}
+	switch {
+	case err == nil:
+	case err == io.EOF && ctx.Err() == nil && (s.stray != "" || ex.Response.Status >= 300):
+		ex.Response.Body = s.stray
+	default:
+		ex.Failure = h.failure(ctx, err, true)
+	}
+}
+
+// read returns nil once the reply is in.
+func (s *replyStream) read(body *body) error {
+	counted := watched{body, func(chunk []byte) { s.size += int64(len(chunk)) }}
+	events := sse.NewReader(midMessage(io.LimitReader(counted, s.MaxSize+1-s.size), s.listener.Receiving), s.MaxSize)
+	for {
+		event, err := events.Next()
+		s.lastID, s.retry = cmp.Or(events.LastID, s.lastID), cmp.Or(events.Retry, s.retry)
+		if s.size > s.MaxSize {
+			err = lines.ErrTooLong
+		}
+		if err != nil {
+			body.Close()
+			return err
+		}
+		if s.take(event) {
+			body.drain()
+			return nil
+		}
+	}
+}
+
+// take routes one event, and reports whether it held the reply.
+func (s *replyStream) take(event sse.Event) bool {
+	if event.Type != "" && event.Type != "error" || strings.TrimSpace(event.Data) == "" ||
+		event.Unterminated && !rawjson.Valid(event.Data) {
+		return false
+	}
+	s.Trace.Received(event.Data)
+	for _, m := range unbatch(event.Data) {
+		switch {
+		case m.isCall():
+			s.listener.Heard(m)
+		case m.isReply() && (m.hasError || m.answers(s.ex.Request) || s.ex.Request.ID == ""):
+			s.ex.Response.Body = replyText(s.ex.Request, m, event.Data)
+			if event.Unterminated {
+				s.ex.Warn("sse_unterminated", "the reply's event lacks its closing blank line; most clients would drop it")
+			}
+			return true
+		case m.isReply() || s.ex.Response.Status >= 300:
+			s.stray = m.Text
+		}
+	}
+	return false
+}
+
+// replyText keeps a batch whole for the raw request that asked for one.
+func replyText(request exchange.Request, m Message, whole string) string {
+	if request.ID == "" {
+		return whole
+	}
+	return m.Text
+}
+
+func (s *replyStream) resumable(ctx context.Context, err error) bool {
+	return s.lastID != "" && !mcp.IsModern(s.ex.Protocol) && s.ex.Response.Status == http.StatusOK &&
+		s.failure(ctx, err, true).Code == exchange.ConnectionLost
+}
+
+// resume asks for the rest of the stream. That sends no call again.
+func (s *replyStream) resume(ctx context.Context) *body {
+	if !Sleep(ctx, cmp.Or(s.retry, defaultResumeDelay)) {
+		return nil
+	}
+	get := exchange.Exchange{Request: exchange.Request{URL: s.ex.Request.URL, Header: s.ex.Request.Header.Clone()}}
+	get.Request.Header.Del("Content-Type")
+	get.Request.Header.Set("Last-Event-ID", s.lastID)
+	if session := s.ex.Response.Header.Get(mcp.HeaderSession); session != "" {
+		get.Request.Header.Set(mcp.HeaderSession, session)
+	}
+	return s.openEvents(ctx, &get)
+}
+
+// openEvents sends a GET and returns its body, or nil if that is no event stream.
+func (h *HTTP) openEvents(ctx context.Context, ex *exchange.Exchange) *body {
+	ex.Request.Header.Set("Accept", "text/event-stream")
+	body := h.open(ctx, http.MethodGet, ex)
+	if body == nil || ex.Response.Status == http.StatusOK && isEventStream(ex.Response) {
+		return body
+	}
+	defer body.Close()
+	h.readBody(ctx, body, ex, Quiet{})
+	return nil
+}
+
+// Listen follows the stream on which a 2025 server speaks unasked, until it or
+// ctx ends. It calls opened once the server has answered, or has failed to.
+func (h *HTTP) Listen(ctx context.Context, ex *exchange.Exchange, listener Listener, opened func()) {
+	body := h.openEvents(ctx, ex)
+	opened()
+	if body == nil {
+		return
+	}
+	defer body.Close()
+	ex.Failure = h.failure(ctx, h.eachMessage(sse.NewReader(body, h.MaxSize), func(text string) {
+		for _, m := range unbatch(text) {
+			if m.isCall() {
+				listener.Heard(m)
+			}
+		}
+	}), true)
+}
+
+// eachMessage hands over the messages of a stream, and returns the error that ended it.
+func (h *HTTP) eachMessage(events *sse.Reader, take func(text string)) error {
+	for {
+		event, err := events.Next()
+		if err != nil {
+			return err
+		}
+		if event.Type == "" && event.Data != "" && (!event.Unterminated || rawjson.Valid(event.Data)) {
+			h.Trace.Received(event.Data)
+			take(event.Data)
+		}
+	}
+}
