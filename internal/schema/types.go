@@ -62,6 +62,11 @@ func (s Schema) Typed(text string) rawjson.Value {
 	return rawjson.Quote(text)
 }
 
+// AllowsType reports whether value is of a type that the schema allows.
+func (s Schema) AllowsType(value rawjson.Value) bool {
+	return s.types()&typeOf(gjson.Parse(string(value))) != 0
+}
+
 // Literal returns the JSON value, other than a string, that text spells.
 func Literal(text string) (rawjson.Value, bool) {
 	if !rawjson.Valid(text) {
