@@ -17,8 +17,9 @@ import (
 func (it Items) Expand(uri string) (string, error) {
 	arguments := it.Build(schema.Schema{}).Members()
 	template, err := uritemplate.New(uri)
+	isTemplate := err == nil && len(template.Varnames()) > 0
 	switch {
-	case len(arguments) == 0 && (err != nil || len(template.Varnames()) == 0):
+	case !isTemplate && len(arguments) == 0:
 		return uri, nil
 	case err != nil:
 		return "", fmt.Errorf("%s is not a URI template: %w", excerpt(uri), err)
