@@ -9,12 +9,17 @@ import (
 
 const hiddenJSON = `"` + Hidden + `"`
 
+// maxNesting bounds how often JSON is unpacked from a string, as each time copies it.
+const maxNesting = 5
+
 // JSON returns text with the values of secret-named keys hidden at any depth,
 // JSON inside a string included. All else is kept byte for byte. Malformed
 // text is redacted as far as it can be read.
 func JSON(text string) string { return redactor{}.json(text) }
 
-func (r redactor) json(text string) string {
+func (r redactor) json(text string) string { return r.nestedJSON(text, maxNesting) }
+
+func (r redactor) nestedJSON(text string, nesting int) string {
 	var (
 		out          splicer
 		name, parent string // the key that was just read, and the one that opened its object
@@ -36,9 +41,9 @@ func (r redactor) json(text string) string {
 			parents, parent = append(parents, parent), key
 		case token == "}" && len(parents) > 0:
 			parents, parent = parents[:len(parents)-1], parents[len(parents)-1]
-		case strings.HasPrefix(token, `"{`) || strings.HasPrefix(token, `"[`):
+		case nesting > 0 && (strings.HasPrefix(token, `"{`) || strings.HasPrefix(token, `"[`)):
 			inner := unquote(token)
-			if hidden := r.json(inner); hidden != inner {
+			if hidden := r.nestedJSON(inner, nesting-1); hidden != inner {
 				out.replace(text, start, start+len(token), string(gjson.AppendJSONString(nil, hidden)))
 			}
 		}

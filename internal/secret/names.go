@@ -71,7 +71,7 @@ func nameWords(name string) []string {
 	start := 0
 	for i := 0; i <= len(name); i++ {
 		letter := i < len(name) && isLower(name[i]|0x20)
-		if letter && (i == start || isLower(name[i]) || !isLower(name[i-1])) {
+		if letter && (i == start || !startsWord(name, i)) {
 			continue
 		}
 		if i > start {
@@ -85,6 +85,11 @@ func nameWords(name string) []string {
 		words = words[:len(words)-1]
 	}
 	return words
+}
+
+// startsWord finds the T of idToken and of IDToken.
+func startsWord(name string, i int) bool {
+	return !isLower(name[i]) && (isLower(name[i-1]) || i+1 < len(name) && isLower(name[i+1]))
 }
 
 func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
