@@ -35,7 +35,7 @@ func (c console) Question(server string, q verdict.Question) {
 	c.show(func(g *page) {
 		g.line()
 		g.flow(g.paint(doubtfulTitle, "?")+" ", indent, g.paint(strong, g.address(server))+" "+request(q.Kind))
-		g.quote(indent, g.text(q.Message))
+		g.quote(g.text(q.Message))
 		b := g.block(questionLabel)
 		b.subject(q)
 		if q.Kind == verdict.Sampling {
@@ -64,7 +64,7 @@ func (c console) Field(f schema.Field) {
 		g.line()
 		g.flow(indent, indent+indent, g.paint(strong, cmp.Or(g.phrase(f.Title), g.word(f.Name))),
 			g.paint(faint, g.word(f.Type)), when(f.Required, g.paint(doubtful, "required")))
-		g.quote(indent, g.text(f.Description))
+		g.quote(g.text(f.Description))
 		g.paragraph(faint, g.constraints(f))
 		for i, choice := range f.Choices {
 			label, value := g.phrase(choice.Title), cmp.Or(g.word(choice.Text()), `""`)

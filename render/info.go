@@ -28,7 +28,7 @@ func (p *Printer) Info(server string, s mcp.Server, signIn string) {
 		b.row("sign-in", g.text(signIn))
 		if s.Instructions != "" {
 			g.heading("Instructions")
-			g.quote(indent, g.text(s.Instructions))
+			g.quote(g.text(s.Instructions))
 		}
 	})
 }

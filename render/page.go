@@ -58,10 +58,11 @@ func (g *page) hang(first, rest safe, s style, text safe) {
 // paragraph adds text that is indented, if there is any.
 func (g *page) paragraph(s style, text safe) { g.hang(indent, indent, s, text) }
 
-// quote adds a server's words. Several lines get a rule beside them, so that
-// none can pass for one of ours.
-func (g *page) quote(margin, text safe) {
-	if len(g.wrap(text, margin.width())) > 1 {
+// quote adds a server's words. Several lines, or one laid out like a row, get
+// a rule beside them, so that none can pass for one of ours.
+func (g *page) quote(text safe) {
+	margin := indent
+	if lines := g.wrap(text, margin.width()); len(lines) > 1 || strings.Contains(string(text), string(gap)) {
 		margin += g.paint(faint, "│") + " "
 	}
 	g.hang(margin, margin, plain, text)
@@ -76,6 +77,9 @@ func (g *page) fill(first, rest, separator safe, phrases []safe) {
 		if g.terminal() && line != "" && phrase != "" && (first+line+separator+phrase).width() > min(g.width, proseWidth) {
 			g.line(first, line)
 			first, line = rest, ""
+			if (rest + phrase).width() > g.width { // better out of line than split
+				first = indent
+			}
 		}
 		line = join(separator, line, phrase)
 	}

@@ -20,7 +20,7 @@ func (p *Printer) Payload(v verdict.Verdict) {
 	}
 	summary := func(g *page) { g.attachments(v.Attachments) }
 	if !p.stdout.Terminal {
-		if v.Payload != "" {
+		if v.Payload != "" || v.Data != "" {
 			p.pipe(v.Payload)
 		}
 		p.err(summary)

@@ -78,8 +78,8 @@ func (g *page) value(v rawjson.Value) safe {
 // terminal or that disguise the text around them.
 func visible(text, keep string, escape func(char string) string) safe {
 	var b strings.Builder
-	done := 0
-	for at, size := 0, 1; at < len(text); at += size {
+	var done, size int
+	for at := 0; at < len(text); at += size {
 		if size = 1; text[at] >= ' ' && text[at] <= '~' {
 			continue
 		}
@@ -114,11 +114,11 @@ func escapeJSON(char string) string {
 	if r == '\n' || r == '\r' || r == '\t' { // in valid JSON, these lie between tokens
 		return " "
 	}
-	escaped := ""
+	var escaped []byte
 	for _, unit := range utf16.AppendRune(nil, r) {
-		escaped += fmt.Sprintf(`\u%04x`, unit)
+		escaped = fmt.Appendf(escaped, `\u%04x`, unit)
 	}
-	return escaped
+	return string(escaped)
 }
 
 func (s safe) width() int { return ansi.StringWidth(string(s)) }

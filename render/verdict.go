@@ -30,7 +30,7 @@ func (g *page) verdict(v verdict.Verdict) {
 	}
 	g.headline(v)
 	if len(v.Questions) == 0 || v.Questions[0].Message != v.Message { // else it is shown below
-		g.quote(indent, g.text(v.Message))
+		g.quote(g.text(v.Message))
 	}
 	for _, q := range v.Questions {
 		b.question(q)

@@ -7,7 +7,11 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const hiddenJSON = `"` + Hidden + `"`
+const (
+	hiddenJSON  = `"` + Hidden + `"`
+	punctuation = "{}[]:,"
+	space       = " \t\r\n"
+)
 
 // maxNesting bounds how often JSON is unpacked from a string, as each time copies it.
 const maxNesting = 5
@@ -96,7 +100,6 @@ func (r redactor) learn(value string) {
 // tokens yields the strings, bare words and punctuation of text, with their
 // offsets. Unlike a parser, it does not give up on a malformed body.
 func tokens(text string) iter.Seq2[int, string] {
-	const punctuation, space = `{}[]:,`, " \t\r\n"
 	return func(yield func(int, string) bool) {
 		for start, end := 0, 0; start < len(text); start = end {
 			end = start + 1

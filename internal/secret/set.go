@@ -104,7 +104,7 @@ func hideInJSON(text string, spans []span) string {
 			break
 		}
 		switch {
-		case spans[0].start >= end || strings.Contains("{}[]:,", token):
+		case spans[0].start >= end || strings.ContainsAny(token[:1], punctuation):
 		case token[0] == '"':
 			hideInString(&out, text, span{start + 1, end - 1}, spans)
 		default:
