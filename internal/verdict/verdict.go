@@ -87,6 +87,9 @@ type Verdict struct {
 	Payload string `json:"-"`
 	// Attachments holds the blocks of the result that are not text.
 	Attachments []Attachment `json:"-"`
+
+	resumable bool
+	state     rawjson.Value
 }
 
 // An Attachment is an image, a sound, a blob, an embedded resource or a link.

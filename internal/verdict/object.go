@@ -1,0 +1,104 @@
+package verdict
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"mcpdig/internal/rawjson"
+)
+
+// An object is a JSON object whose top level was read once, so that looking up
+// one key does not scan a large neighbour again. The zero object has no keys.
+type object struct {
+	raw     string
+	members []member
+}
+
+type member struct {
+	key   string
+	value gjson.Result
+}
+
+// readObject takes valid JSON. Anything but an object gives the zero object.
+func readObject(text string) object {
+	if !startsWith(text, '{') {
+		return object{}
+	}
+	o := object{raw: text}
+	for key, value := range gjson.Parse(text).All() {
+		o.members = append(o.members, member{key.Str, value})
+	}
+	return o
+}
+
+// parseObject takes any text.
+func parseObject(text string) object {
+	if !startsWith(text, '{') || !rawjson.Valid(text) {
+		return object{}
+	}
+	return readObject(text)
+}
+
+func (o object) exists() bool { return o.raw != "" }
+
+// get looks up a gjson path.
+func (o object) get(path string) gjson.Result {
+	key, rest, nested := strings.Cut(path, ".")
+	if strings.ContainsAny(key, pathSyntax) {
+		return gjson.Get(o.raw, path)
+	}
+	for _, m := range o.members {
+		switch {
+		case m.key != key:
+		case !nested:
+			return m.value
+		case m.value.Type == gjson.JSON:
+			return m.value.Get(rest)
+		}
+	}
+	return gjson.Result{}
+}
+
+// pathSyntax holds the characters that make a part of a path more than a key.
+const pathSyntax = `\|#@*?[{!`
+
+// present reports whether a value is there and not null.
+func present(value gjson.Result) bool { return value.Type != gjson.Null }
+
+// rawOf returns a value's text, or "" for null.
+func rawOf(value gjson.Result) rawjson.Value {
+	if !present(value) {
+		return ""
+	}
+	return rawjson.Value(value.Raw)
+}
+
+// elements returns the items of an array, and none for any other value.
+func elements(value gjson.Result) []gjson.Result {
+	if !value.IsArray() {
+		return nil
+	}
+	return value.Array()
+}
+
+const jsonSpace = " \t\r\n"
+
+func startsWith(text string, c byte) bool {
+	text = strings.TrimLeft(text, jsonSpace)
+	return text != "" && text[0] == c
+}
+
+// asJSON returns text without its outer spacing if it is JSON, else "".
+func asJSON(text string) rawjson.Value {
+	text = strings.Trim(text, jsonSpace)
+	// Prose fails at its first byte, which spares counting its brackets.
+	if text == "" || !strings.Contains(`{["-0123456789tfn`, text[:1]) || !rawjson.Valid(text) {
+		return ""
+	}
+	return rawjson.Value(text)
+}
+
+func isContainer(v rawjson.Value) bool {
+	return startsWith(string(v), '{') || startsWith(string(v), '[')
+}

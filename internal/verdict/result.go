@@ -1,0 +1,130 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"mcpdig/internal/mcp"
+	"mcpdig/internal/rawjson"
+)
+
+const serverAnswered = "the server handled it, and this is its answer"
+
+// result judges the result of a valid reply.
+func (j *judge) result(result object) {
+	method := j.last.Request.Method
+	switch kind := result.get("resultType"); {
+	case kind.Str == string(InputRequired):
+		j.inputRequired(result)
+	case present(kind) && kind.Str != "complete":
+		j.invalid("the result has the unknown resultType " + excerpt(kind.Raw))
+	case method == mcp.CallTool, method == "" && looksLikeTool(result):
+		j.toolResult(result)
+	case mcp.ListField[method] != "":
+		j.listing(result)
+	default:
+		j.succeed(serverAnswered)
+		j.v.Data, j.v.Payload = j.v.Result, result.raw
+		if method == mcp.ReadResource {
+			j.resourceContents(result)
+		}
+		if method == mcp.GetPrompt {
+			for _, message := range elements(result.get("messages")) {
+				j.attach(readObject(message.Get("content").Raw))
+			}
+		}
+	}
+}
+
+func looksLikeTool(result object) bool {
+	return result.get("content").IsArray() || result.get("structuredContent").Exists() || result.get("isError").Exists()
+}
+
+func (j *judge) resourceContents(result object) {
+	var texts []string
+	for _, item := range elements(result.get("contents")) {
+		contents := readObject(item.Raw)
+		if text := contents.get("text"); text.Type == gjson.String {
+			texts = append(texts, text.Str)
+		} else {
+			j.v.Attachments = append(j.v.Attachments, resourceAttachment(contents))
+		}
+	}
+	j.v.Payload = strings.Join(texts, "\n")
+}
+
+// attach keeps a content block that is not text.
+func (j *judge) attach(block object) {
+	a := Attachment{Kind: block.get("type").Str, MIMEType: block.get("mimeType").Str}
+	switch a.Kind {
+	case "image", "audio":
+		a.Base64 = block.get("data").Str
+	case "resource_link":
+		a.Kind, a.URI = "link", block.get("uri").Str
+	case "resource":
+		a = resourceAttachment(readObject(block.get("resource").Raw))
+	default:
+		return
+	}
+	j.v.Attachments = append(j.v.Attachments, a)
+}
+
+func resourceAttachment(contents object) Attachment {
+	a := Attachment{Kind: "resource", MIMEType: contents.get("mimeType").Str, URI: contents.get("uri").Str, Text: contents.get("text").Str}
+	if blob := contents.get("blob"); present(blob) {
+		a.Kind, a.Base64 = "blob", blob.Str
+	}
+	return a
+}
+
+// listing joins the items of every page, of which last is the last.
+func (j *judge) listing(last object) {
+	method := j.last.Request.Method
+	field := mcp.ListField[method]
+	switch items := last.get(field); {
+	case !items.Exists():
+		j.warn(warnMalformed, fmt.Sprintf("the result has no %s array", field))
+	case present(items) && !items.IsArray():
+		j.invalid(fmt.Sprintf("the result's %s is not an array: %s", field, excerpt(items.Raw)))
+		return
+	}
+
+	var pages []object
+	for _, e := range j.earlier {
+		if e.Request.Method == method && e.Failure == nil && succeeded(e.Response.Status) {
+			pages = append(pages, readObject(bodyJSON(e).Get("result").Raw))
+		}
+	}
+	var items []rawjson.Value
+	seen, cursors := map[string]bool{}, map[string]bool{}
+	for _, page := range append(pages, last) {
+		for _, item := range elements(page.get(field)) {
+			if key := cmp.Or(item.Get(identityField(method)).Str, item.Raw); !seen[key] {
+				seen[key], items = true, append(items, rawjson.Value(item.Raw))
+			}
+		}
+		if cursor := page.get("nextCursor"); present(cursor) {
+			if cursors[cursor.String()] {
+				j.warn(warnCursorLoop, fmt.Sprintf("the cursor %s came twice, so the listing ends there and may be incomplete", excerpt(cursor.Raw)))
+			}
+			cursors[cursor.String()] = true
+		}
+	}
+	j.succeed(serverAnswered)
+	j.v.Data = rawjson.Array(items...)
+	j.v.Payload = string(j.v.Data)
+}
+
+// identityField names the field that tells the items of a listing apart.
+func identityField(method string) string {
+	switch method {
+	case mcp.ListResources:
+		return "uri"
+	case mcp.ListTemplates:
+		return "uriTemplate"
+	}
+	return "name"
+}
