@@ -1,0 +1,167 @@
+// Package paste turns what people copy from logs, tickets and terminals into
+// exchanges, so that it gets the same verdict as a live call.
+package paste
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"mcpdig/internal/exchange"
+	"mcpdig/internal/rawjson"
+	"mcpdig/internal/sse"
+)
+
+const accepted = "paste a JSON-RPC message, a tool's JSON payload, an SSE transcript, or the output of curl -i or curl -v"
+
+// Parse reads JSON-RPC messages, a bare result or payload, an SSE transcript,
+// or the output of curl -i or curl -v. It returns an exchange for each reply, in
+// order, and at least one.
+func Parse(text string) ([]exchange.Exchange, error) {
+	text = unfence(strings.TrimPrefix(text, "\ufeff"))
+	start := strings.TrimSpace(text)
+	if start == "" {
+		return nil, errors.New("the text is empty; " + accepted)
+	}
+	if e, ok := parseCurl(text); ok {
+		return []exchange.Exchange{e}, nil
+	}
+	switch {
+	case start[0] == '{' || start[0] == '[':
+		return parseJSON(start)
+	case isSSE(start):
+		return parseSSE(start + "\n\n"), nil
+	}
+	return nil, errors.New("the text is no reply that mcpdig can read; " + accepted)
+}
+
+// unfence takes text out of a Markdown code block.
+func unfence(text string) string {
+	inner, fenced := strings.CutPrefix(strings.TrimSpace(text), "```")
+	if !fenced {
+		return text
+	}
+	_, inner, _ = strings.Cut(inner, "\n")
+	return strings.TrimSuffix(inner, "```")
+}
+
+func parseJSON(text string) ([]exchange.Exchange, error) {
+	values, err := splitJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	var t transcript
+	for _, value := range values {
+		if value[0] == '[' && value.Get("0.jsonrpc").Exists() {
+			for message := range gjson.Parse(string(value)).Values() {
+				t.add(rawjson.Value(message.Raw))
+			}
+		} else {
+			t.add(asMessage(value))
+		}
+	}
+	if exchanges := t.finish(); len(exchanges) > 0 {
+		return exchanges, nil
+	}
+	return nil, errors.New("the text holds a request or a notification, but no reply; paste what the server answered")
+}
+
+// splitJSON cuts text into the JSON values that follow each other in it.
+func splitJSON(text string) ([]rawjson.Value, error) {
+	if rawjson.TooDeep(text) {
+		return nil, fmt.Errorf("the JSON nests more than %d deep", rawjson.MaxDepth)
+	}
+	if gjson.Valid(text) {
+		return []rawjson.Value{rawjson.Value(text)}, nil
+	}
+	var values []rawjson.Value
+	for decoder := json.NewDecoder(strings.NewReader(text)); ; {
+		var value rawjson.Value
+		var syntax *json.SyntaxError
+		switch err := decoder.Decode(&value); {
+		case err == nil:
+			values = append(values, value)
+		case errors.Is(err, io.EOF):
+			return values, nil
+		case errors.As(err, &syntax):
+			line := 1 + strings.Count(text[:min(int(syntax.Offset), len(text))], "\n")
+			return nil, fmt.Errorf("the JSON is broken near line %d: %w", line, err)
+		default:
+			return nil, errors.New("the JSON stops before its end; paste the whole reply")
+		}
+	}
+}
+
+// asMessage puts back the layers that were left off a bare error, result or payload.
+func asMessage(value rawjson.Value) rawjson.Value {
+	reply := func(key string, inner rawjson.Value) rawjson.Value {
+		return rawjson.Object(rawjson.Member{Key: "jsonrpc", Value: `"2.0"`}, rawjson.Member{Key: key, Value: inner})
+	}
+	switch {
+	case value.Get("jsonrpc").Exists():
+		return value
+	case isError(value):
+		return reply("error", value)
+	case isResult(value):
+		return reply("result", value)
+	case hasOnly(value, "id", "error") && isError(rawjson.Value(value.Get("error").Raw)),
+		hasOnly(value, "id", "result") && isResult(rawjson.Value(value.Get("result").Raw)):
+		return value.With("jsonrpc", `"2.0"`)
+	}
+	block := rawjson.Object(rawjson.Member{Key: "type", Value: `"text"`}, rawjson.Member{Key: "text", Value: rawjson.Quote(string(value))})
+	result := []rawjson.Member{{Key: "content", Value: rawjson.Array(block)}}
+	if value[0] == '{' {
+		result = append(result, rawjson.Member{Key: "structuredContent", Value: value})
+	}
+	return reply("result", rawjson.Object(result...))
+}
+
+// isError looks for a code in the range that JSON-RPC reserves.
+func isError(value rawjson.Value) bool {
+	code := value.Get("code")
+	return code.Type == gjson.Number && code.Int() >= -32768 && code.Int() <= -32000 && hasOnly(value, "code", "message", "data")
+}
+
+func isResult(value rawjson.Value) bool {
+	if kind := value.Get("resultType").Str; kind == "complete" || kind == "input_required" {
+		return true
+	}
+	content := value.Get("content")
+	return value.Get("structuredContent").Exists() ||
+		content.IsArray() && (value.Get("isError").Exists() || hasOnly(value, "content", "resultType", "_meta"))
+}
+
+func hasOnly(value rawjson.Value, keys ...string) bool {
+	members := value.Members()
+	return len(members) > 0 && !slices.ContainsFunc(members, func(m rawjson.Member) bool { return !slices.Contains(keys, m.Key) })
+}
+
+func isSSE(text string) bool {
+	return strings.HasPrefix(text, "data:") || strings.Contains(text, "\ndata:")
+}
+
+// parseSSE returns the replies in a stream or, if it has none, one exchange that says so.
+func parseSSE(text string) []exchange.Exchange {
+	var t transcript
+	for events := sse.NewReader(strings.NewReader(text), math.MaxInt32); ; {
+		event, err := events.Next()
+		if err != nil {
+			break
+		}
+		if data := strings.TrimSpace(event.Data); event.Type == "" && rawjson.Valid(data) {
+			t.add(rawjson.Value(data))
+		}
+	}
+	if exchanges := t.finish(); len(exchanges) > 0 {
+		return exchanges
+	}
+	t.open.Sent = true
+	t.open.Failure = &exchange.Failure{Code: exchange.ConnectionLost, Message: "the stream ends before a whole reply"}
+	return []exchange.Exchange{t.open}
+}
