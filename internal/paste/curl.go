@@ -79,8 +79,7 @@ func (c *curlOutput) readLine(line string) {
 	bare := strings.TrimRight(line, "\r\n")
 	marked := func(mark string) bool { return c.verbose && (bare == mark || strings.HasPrefix(bare, mark+" ")) }
 	switch {
-	case errorLine().MatchString(bare):
-		c.fail(bare)
+	case c.failLine(bare):
 	case (c.verbose || c.body.Len() == 0) && chatter().MatchString(line):
 	case marked(">"):
 		c.requestLine(strings.TrimSpace(bare[1:]))
@@ -131,17 +130,19 @@ func (c *curlOutput) bodyLine(line string) {
 	tail := line[max(0, len(line)-longestTrailer):]
 	if after := trailer().FindString(tail); after != "" && !rawjson.Valid(line) && !strings.Contains(after, `"`) {
 		c.body.WriteString(line[:len(line)-len(after)])
-		if errorLine().MatchString(after) {
-			c.fail(strings.TrimSpace(after))
-		}
+		c.failLine(after)
 		return
 	}
 	c.body.WriteString(line)
 }
 
-// fail takes one of curl's own errors, which it numbers as its exit codes.
-func (c *curlOutput) fail(line string) {
+// failLine reports whether line is one of curl's own errors, and takes it if so.
+// Their numbers are curl's exit codes.
+func (c *curlOutput) failLine(line string) bool {
 	m := errorLine().FindStringSubmatch(line)
+	if m == nil {
+		return false
+	}
 	code, sent := exchange.ConnectionLost, true
 	switch m[1] {
 	case "5", "6":
@@ -154,12 +155,13 @@ func (c *curlOutput) fail(line string) {
 		code = exchange.Timeout
 	case "22": // --fail: the status says it all
 		if c.Response.Status != 0 {
-			return
+			return true
 		}
 	}
 	// A later hop of a redirect may fail after the first one had the request.
 	c.Sent = sent || c.Response.Status/100 == 3
-	c.Failure = &exchange.Failure{Code: code, Message: line[len(m[0]):]}
+	c.Failure = &exchange.Failure{Code: code, Message: strings.TrimSpace(line[len(m[0]):])}
+	return true
 }
 
 func (c *curlOutput) finish() {

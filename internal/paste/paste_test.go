@@ -46,6 +46,7 @@ var pastes = []struct{ name, text, want string }{
 	{"-i with a meter", meter + lastRow + "HTTP/1.1 200 OK\r\n\r\n" + done, "ok  yes "},
 	{"-i with a stream that timed out after its reply", "HTTP/1.1 200 OK\ncontent-type: text/event-stream\n\ndata: " + done + "\n\ncurl: (28) Operation timed out\n", "ok  yes "},
 	{"-i with a cut body", "HTTP/1.1 200 OK\n\n{\"a\":curl: (18) transfer closed\n", "transport_error connection_lost maybe "},
+	{"-i with an empty error", "HTTP/1.1 200 OK\n\n!curl: (56) ", "transport_error connection_lost maybe "},
 	{"-i with HTML", "HTTP/1.1 200 OK\n\n<html>", "transport_error not_mcp maybe "},
 	{"-v", request + "< HTTP/1.1 200 OK\r\n< \r\n" + done + "* Connection #0 to host x left intact\n", "ok  yes mine"},
 	{"-v with a meter", meter + request + "< HTTP/2 400 \r\n< x-request-id: abc\r\n< \r\n{ [80 bytes data]\n" + lastRow + "* Connection #0 to host x left intact\n" + refused, "protocol_error invalid_params no abc"},

@@ -179,7 +179,7 @@ func fieldNames(details gjson.Result) []string {
 			break
 		}
 	}
-	if name := namedField(details); details.IsObject() && details.Get("field").Type == gjson.String {
+	if name := details.Get("field").Str; details.IsObject() && name != "" {
 		return []string{name}
 	}
 	var names []string

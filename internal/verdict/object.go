@@ -93,7 +93,7 @@ func startsWith(text string, c byte) bool {
 func asJSON(text string) rawjson.Value {
 	text = strings.Trim(text, jsonSpace)
 	// Prose fails at its first byte, which spares counting its brackets.
-	if text == "" || !strings.Contains(`{["-0123456789tfn`, text[:1]) || !rawjson.Valid(text) {
+	if text == "" || !strings.ContainsAny(text[:1], `{["-0123456789tfn`) || !rawjson.Valid(text) {
 		return ""
 	}
 	return rawjson.Value(text)

@@ -32,7 +32,7 @@ func (j *judge) reply() {
 		j.succeed("the server accepted the message, which needs no reply")
 	case body == "":
 		j.notJSON()
-	case request.ID == "" && request.Method == "" && gjson.Parse(string(body)).Get("0.jsonrpc").Exists():
+	case request.ID == "" && request.Method == "" && body[0] == '[' && body.Get("0.jsonrpc").Exists():
 		j.batch(body)
 	default:
 		j.message(message)
@@ -114,7 +114,11 @@ func (j *judge) batch(replies rawjson.Value) {
 		one := blank
 		one.last.Response.Body = reply.Raw
 		one.v.IDs = nil
-		one.reply()
+		if reply.IsObject() {
+			one.reply()
+		} else {
+			one.invalid("the batch holds something that is no reply: " + excerpt(reply.Raw))
+		}
 		someRan = someRan || one.v.Ran != No
 		if j.v.Class == OK && one.v.Class != OK {
 			j.v, j.v.IDs = one.v, blank.v.IDs

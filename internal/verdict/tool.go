@@ -84,6 +84,9 @@ func (t *toolResult) mismatch() bool {
 		return false
 	}
 	inner := t.wrapped()
+	if !t.fields.exists() {
+		inner = gjson.Parse(string(t.structured))
+	}
 	if inner.Exists() && t.repeats(inner) {
 		return false
 	}
