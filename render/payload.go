@@ -108,7 +108,7 @@ func (g *page) attachments(all []verdict.Attachment) {
 	savable := false
 	for _, a := range all {
 		g.attachment("", a)
-		savable = savable || a.Kind != "link"
+		savable = savable || a.Kind != "link" && a.Saved == ""
 	}
 	if savable {
 		g.paragraph(faint, "--save DIR writes attachments to files")

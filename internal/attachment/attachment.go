@@ -22,8 +22,8 @@ import (
 const maxName = 200
 
 // Save writes each attachment to a new file in dir, which it creates if need
-// be. A link is not fetched. One attachment that fails does not stop the rest,
-// so there may be both paths and an error.
+// be, and notes the file in the attachment. A link is not fetched. One that fails
+// does not stop the rest, so there may be both paths and an error.
 func Save(dir string, all []verdict.Attachment) (paths []string, err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot save attachments: %w", err)
@@ -37,7 +37,7 @@ func Save(dir string, all []verdict.Attachment) (paths []string, err error) {
 	into := folder{root, map[string]int{}}
 	ordinal := map[string]int{}
 	var failures []error
-	for _, a := range all {
+	for i, a := range all {
 		if a.Kind == "link" {
 			continue
 		}
@@ -46,7 +46,8 @@ func Save(dir string, all []verdict.Attachment) (paths []string, err error) {
 		if saved, err := into.save(name, a); err != nil {
 			failures = append(failures, fmt.Errorf("cannot save %s: %w", name, err))
 		} else {
-			paths = append(paths, filepath.Join(dir, saved))
+			all[i].Saved = filepath.Join(dir, saved)
+			paths = append(paths, all[i].Saved)
 		}
 	}
 	return paths, errors.Join(failures...)

@@ -75,6 +75,8 @@ type link struct {
 	server  mcp.Server
 	url     string
 	session string
+	// greeting is the exchange that server was read from, if any.
+	greeting *exchange.Exchange
 	// listening is closed once a 2025 server can ask on its own stream, or never will.
 	listening     <-chan struct{}
 	stopListening func()
@@ -132,14 +134,15 @@ func (l *link) ended() bool {
 	}
 }
 
-// Server returns what the server said of itself when the client connected.
-func (c *Client) Server() mcp.Server {
+// Greeting returns what the server said of itself when the client connected,
+// and the exchange in which it did. That is nil if it has not been asked.
+func (c *Client) Greeting() (mcp.Server, *exchange.Exchange) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.link == nil {
-		return mcp.Server{}
+		return mcp.Server{}, nil
 	}
-	return c.link.server
+	return c.link.server, c.link.greeting
 }
 
 // Redirect moves the client to location, and reports false if that is on another origin.

@@ -23,7 +23,7 @@ func (c *Client) connectHTTP(ctx context.Context) (*link, *exchange.Exchange) {
 		case server != nil && server.Protocol == "":
 			return nil, c.noCommonRevision(ex, server.Supported)
 		case server != nil:
-			l.server = *server
+			l.meet(*server, ex)
 		case silentOnRevision(ex), ex.Failure != nil && ex.Failure.Code != exchange.ConnectionLost:
 			ex.Protocol = ""
 			return nil, ex

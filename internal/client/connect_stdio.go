@@ -61,7 +61,7 @@ func (c *Client) afterProbe(ctx context.Context, l link, p probed, shared *share
 		l.Close()
 		return nil, c.noCommonRevision(p.ex, p.server.Supported)
 	case p.server != nil:
-		l.server = *p.server
+		l.meet(*p.server, p.ex)
 	case p.ex.Failure != nil && p.ex.Failure.Code == exchange.ServerExited:
 		l.Close()
 		return c.startWith(ctx, mcp.Legacy)
@@ -105,7 +105,7 @@ func (c *Client) afterSilence(ctx context.Context, l link, answered <-chan probe
 	if p.server != nil && mcp.IsModern(p.server.Protocol) {
 		shared.link.Store(nil)
 		modern := l
-		modern.server = *p.server
+		modern.meet(*p.server, p.ex)
 		return &modern, nil
 	}
 	<-initialized

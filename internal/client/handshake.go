@@ -31,16 +31,14 @@ func (c *Client) initialize(ctx context.Context, l link, revision string, shared
 	)})
 	result := gjson.Get(ex.Response.Body, "result")
 	if ex.Failure != nil || ex.Response.Status >= http.StatusMultipleChoices || !result.IsObject() {
-		if ex.Response.Status != 0 || ex.Failure != nil {
-			ex.Protocol = "" // the server agreed to none
-		}
+		ex.Protocol = "" // the server agreed to none
 		return nil, ex
 	}
 	agreed := []string{result.Get("protocolVersion").Str}
 	if l.server.Protocol = c.choose(agreed); l.server.Protocol == "" {
 		return nil, c.noCommonRevision(ex, agreed)
 	}
-	l.server = Describe(l.server, rawjson.Value(result.Raw))
+	l.server, l.greeting = Describe(l.server, rawjson.Value(result.Raw)), ex
 	if l.server.Transport == HTTP {
 		l.session = ex.Response.Header.Get(mcp.HeaderSession)
 	}

@@ -44,6 +44,14 @@ func (c *Client) probe(ctx context.Context, l link) (*mcp.Server, *exchange.Exch
 	return &server, ex
 }
 
+// meet keeps what the probe found out.
+func (l *link) meet(server mcp.Server, probe *exchange.Exchange) {
+	l.server = server
+	if gjson.Get(probe.Response.Body, "result").Exists() {
+		l.greeting = probe
+	}
+}
+
 // silentOnRevision reports whether an answer came from in front of the server.
 func silentOnRevision(ex *exchange.Exchange) bool {
 	status := ex.Response.Status

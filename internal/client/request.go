@@ -135,7 +135,9 @@ func (c *Client) compose(revision string, r Request) wire.Message {
 // meta returns a request's _meta. What the user put there wins.
 func (c *Client) meta(revision string, r Request, id rawjson.Value) rawjson.Value {
 	var members []rawjson.Member
-	add := func(key string, value rawjson.Value) { members = append(members, rawjson.Member{Key: key, Value: value}) }
+	add := func(key string, value rawjson.Value) {
+		members = append(members, rawjson.Member{Key: key, Value: value})
+	}
 	if doesWork(r.Method) {
 		add("progressToken", id)
 	}

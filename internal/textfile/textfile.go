@@ -14,10 +14,10 @@ import (
 // MaxSize is the largest file that is read.
 const MaxSize = 256 << 20
 
-// Bytes returns a file as it is. The name "-" is stdin.
+// Bytes returns a file as it is. The name "-" is stdin, unless that is nil.
 func Bytes(name string, stdin io.Reader) ([]byte, error) {
 	source := stdin
-	if name != "-" {
+	if name != "-" || stdin == nil {
 		file, err := os.Open(name)
 		if err != nil {
 			return nil, err

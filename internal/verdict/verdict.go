@@ -101,6 +101,8 @@ type Attachment struct {
 	// Base64 holds binary content, and Text the content of an embedded text resource.
 	Base64 string
 	Text   string
+	// Saved is the file that the attachment was written to, if any.
+	Saved string
 }
 
 // Agent is what a model would get from the reply.

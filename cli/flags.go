@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"errors"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
+
+	"mcpdig/internal/ask"
+	"mcpdig/internal/client"
+)
+
+// options holds the flags that commands share.
+type options struct {
+	json, agent bool
+	get         string
+	envelope    string
+
+	verbose      bool
+	logLevel     string
+	dryRun, curl bool
+	saveDir      string
+
+	headers             []string
+	tokenEnv            string
+	protocol, transport string
+	capabilities        []string
+	tls                 tlsOptions
+
+	timeout, maxTime duration
+	maxSize          size
+	retries          uint
+
+	policy ask.Policy
+	base   string
+}
+
+// flagSets holds each shared flag once, for all the commands that take it.
+type flagSets struct {
+	// verdict is for whatever gives a verdict, and server for whatever talks to one.
+	verdict, server *pflag.FlagSet
+	// work is for requests that run the server's own code, and items for those with arguments.
+	work, items *pflag.FlagSet
+}
+
+// The headings of a command's help, in order.
+const (
+	ownFlags      = "Flags"
+	outputFlags   = "Output"
+	questionFlags = "The server's questions"
+	requestFlags  = "Request"
+	limitFlags    = "Limits"
+)
+
+var flagHeadings = []string{ownFlags, outputFlags, questionFlags, requestFlags, limitFlags}
+
+const headingKey = "heading"
+
+func headingOf(flag *pflag.Flag) string {
+	if heading := flag.Annotations[headingKey]; heading != nil {
+		return heading[0]
+	}
+	return ownFlags
+}
+
+// under files the flags of set that have no heading yet.
+func under(heading string, set *pflag.FlagSet) {
+	annotations := []string{heading}
+	set.VisitAll(func(flag *pflag.Flag) {
+		if flag.Annotations == nil {
+			flag.Annotations = map[string][]string{headingKey: annotations}
+		}
+	})
+}
+
+func newFlagSet() *pflag.FlagSet {
+	set := pflag.NewFlagSet("", pflag.ContinueOnError)
+	set.SortFlags = false
+	return set
+}
+
+func (o *options) flagSets() flagSets {
+	return flagSets{verdict: o.verdictFlags(), server: o.serverFlags(), work: o.workFlags(), items: o.itemFlags()}
+}
+
+func (o *options) verdictFlags() *pflag.FlagSet {
+	f := newFlagSet()
+	f.BoolVar(&o.json, "json", false, "print the verdict as one JSON object")
+	f.StringVar(&o.get, "get", "", "print one value of the verdict, by its gjson `PATH`")
+	f.BoolVar(&o.agent, "agent", false, "show what a model would get, under an agent's limits")
+	f.StringVar(&o.envelope, "envelope", "", "pin the `DIALECT` of failure envelopes, or turn them off with none")
+	under(outputFlags, f)
+	return f
+}
+
+func (o *options) serverFlags() *pflag.FlagSet {
+	f := newFlagSet()
+	f.BoolVarP(&o.verbose, "verbose", "v", false, "trace each message and header on stderr")
+	f.StringVar(&o.logLevel, "log-level", "", "ask the server for its log messages from `LEVEL` up (-v: debug)")
+	f.BoolVar(&o.dryRun, "dry-run", false, "print the request instead of sending it")
+	f.BoolVar(&o.curl, "curl", false, "print the request as a curl command instead of sending it")
+	under(outputFlags, f)
+
+	f.StringArrayVarP(&o.headers, "header", "H", nil, "send a `HEADER`, 'Name: value'; 'Name:' leaves one out")
+	f.StringVar(&o.tokenEnv, "token-env", "", "send the bearer token that the variable `VAR` holds")
+	f.StringVar(&o.protocol, "protocol", "", "speak this `REVISION` instead of detecting one")
+	f.StringVar(&o.transport, "transport", "", "use this `TRANSPORT` instead of detecting one: http, sse or stdio")
+	f.StringSliceVar(&o.capabilities, "capabilities", []string{client.Elicitation},
+		"declare this `LIST`: elicitation, elicitation.form, elicitation.url, sampling, roots; or none")
+	f.StringVar(&o.tls.caFile, "cacert", "", "trust the certificate authorities in this PEM `FILE` too")
+	f.StringVar(&o.tls.certFile, "cert", "", "present the client certificate in this PEM `FILE`")
+	f.StringVar(&o.tls.keyFile, "key", "", "the certificate's key, if that is in a `FILE` of its own")
+	f.BoolVar(&o.tls.insecure, "insecure", false, "do not verify the server's certificate")
+	under(requestFlags, f)
+
+	o.timeout, o.maxTime, o.maxSize = duration(time.Minute), duration(time.Hour), 64<<20
+	f.Var(&o.timeout, "timeout", "give up after this much silence; progress resets it")
+	f.Var(&o.maxTime, "max-time", "give up on one request after this long")
+	f.Var(&o.maxSize, "max-size", "refuse a larger reply")
+	f.UintVar(&o.retries, "retry", 0, "try up to `N` more times when told to wait, if nothing ran")
+	under(limitFlags, f)
+	return f
+}
+
+func (o *options) workFlags() *pflag.FlagSet {
+	f := newFlagSet()
+	f.StringVar(&o.saveDir, "save", "", "write images, audio and blobs to files in `DIR`")
+	under(outputFlags, f)
+
+	f.BoolVarP(&o.policy.Yes, "yes", "y", false, "accept, with the defaults; never the same question twice")
+	f.BoolVar(&o.policy.Decline, "decline", false, "decline")
+	f.StringArrayVar(&o.policy.Answers, "answer", nil, "accept, with this `FIELD=VALUE`")
+	f.BoolVar(&o.policy.NoInput, "no-input", false, "never prompt")
+	under(questionFlags, f)
+	return f
+}
+
+func (o *options) itemFlags() *pflag.FlagSet {
+	f := newFlagSet()
+	f.StringVar(&o.base, "args", "", "all the arguments as `JSON` or @FILE; items override them")
+	return f
+}
+
+// A duration is a positive time. A bare number counts seconds, as it does for curl.
+type duration time.Duration
+
+func (d *duration) Type() string   { return "DURATION" }
+func (d *duration) String() string { return time.Duration(*d).String() }
+
+func (d *duration) Set(text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	parsed, err := time.ParseDuration(text)
+	if err != nil || parsed <= 0 {
+		return errors.New("want a time above zero, such as 500ms, 30s or 2h")
+	}
+	*d = duration(parsed)
+	return nil
+}
+
+// A size is a positive number of bytes.
+type size int64
+
+func (s *size) Type() string   { return "SIZE" }
+func (s *size) String() string { return humanize.IBytes(uint64(*s)) }
+
+func (s *size) Set(text string) error {
+	parsed, err := humanize.ParseBytes(text)
+	if err != nil || parsed == 0 || parsed > math.MaxInt64/2 {
+		return errors.New("want a size above zero, such as 500kB or 64MiB")
+	}
+	*s = size(parsed)
+	return nil
+}

@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/tidwall/gjson"
+
+	"mcpdig/internal/attachment"
+	"mcpdig/internal/call"
+	"mcpdig/internal/rawjson"
+	"mcpdig/internal/verdict"
+)
+
+// checkOutput finds, before anything is sent, what would keep a reply from being shown.
+func (a *app) checkOutput() error {
+	if a.dryRun && a.curl {
+		return errors.New("--dry-run and --curl are two views of one request; choose one")
+	}
+	if a.saveDir != "" {
+		if err := os.MkdirAll(a.saveDir, 0o777); err != nil {
+			return fmt.Errorf("--save: %w", err)
+		}
+	}
+	return verdict.CheckEnvelope(a.envelope, nil)
+}
+
+// report prints an outcome as the flags ask, and returns its exit. show puts
+// an ok reply on stdout for a person.
+func (a *app) report(outcome call.Outcome, show func(verdict.Verdict)) error {
+	a.print.ClearProgress()
+	v := outcome.Verdict
+	switch {
+	case a.intercept != nil:
+		a.intercept(outcome)
+		return nil
+	case outcome.Preview != nil && a.curl:
+		a.print.Curl(*outcome.Preview)
+		return nil
+	case outcome.Preview != nil:
+		a.print.Preview(*outcome.Preview)
+		return nil
+	}
+	saved := a.save(v)
+	var found error
+	switch {
+	case a.get != "":
+		found = a.showValue(v)
+	case a.json:
+		a.print.JSON(v.JSON())
+	case a.agent:
+		a.print.Agent(v)
+	case v.Class == verdict.OK:
+		show(v)
+	}
+	if !a.json {
+		a.print.Verdict(v)
+	}
+	return cmp.Or(exitFor(v.Class), found, saved)
+}
+
+func (a *app) showValue(v interface{ Get(path string) gjson.Result }) error {
+	switch value := v.Get(a.get); {
+	case !value.Exists():
+		a.print.Error(fmt.Errorf("the verdict has nothing at %s\n--json shows all of it", a.get))
+		return exitUnmet
+	case a.json:
+		a.print.JSON(rawjson.Value(value.Raw))
+	default:
+		a.print.Value(value)
+	}
+	return nil
+}
+
+func (a *app) save(v verdict.Verdict) error {
+	if a.saveDir == "" {
+		return nil
+	}
+	paths, err := attachment.Save(a.saveDir, v.Attachments)
+	for _, path := range paths {
+		a.print.Notice("saved " + path)
+	}
+	if err != nil {
+		a.print.Error(fmt.Errorf("--save: %w", err))
+		return exitUnmet
+	}
+	return nil
+}

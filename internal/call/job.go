@@ -1,0 +1,123 @@
+package call
+
+import (
+	"context"
+	"time"
+
+	"mcpdig/internal/ask"
+	"mcpdig/internal/client"
+	"mcpdig/internal/exchange"
+	"mcpdig/internal/mcp"
+	"mcpdig/internal/verdict"
+)
+
+// A job is one call, from its first attempt to its verdict.
+type job struct {
+	*Session
+	request  client.Request
+	options  verdict.Options
+	dialogue *ask.Dialogue
+	mended   mended
+	started  time.Time
+	// tool is what the listing says of the tool that is called, if anything.
+	tool mcp.Tool
+
+	// exchanges and verdict have their secrets hidden; last is as it came.
+	exchanges []exchange.Exchange
+	verdict   verdict.Verdict
+	last      *exchange.Exchange
+	preview   *exchange.Request
+	// unanswered says why the last question was left open.
+	unanswered error
+}
+
+func (s *Session) newJob(request client.Request) *job {
+	j := &job{Session: s, request: request, options: s.config.Verdict, started: time.Now()}
+	if request.Raw == nil && s.config.Prompter != nil {
+		j.dialogue = s.config.Prompter.Begin()
+		j.request.Ask = j.answerDuringCall
+	}
+	return j
+}
+
+// connect shakes hands, for a job that needs to know the server before it can
+// put its request together.
+func (j *job) connect(ctx context.Context) bool {
+	for {
+		failed := j.client.Connect(ctx)
+		if failed == nil {
+			j.exchanges = nil
+			return true
+		}
+		if j.add(failed); !j.mend(ctx) {
+			return false
+		}
+	}
+}
+
+// run is the loop: send, and answer, until there is nothing left to answer.
+func (j *job) run(ctx context.Context) Outcome {
+	if j.request.Raw != nil {
+		j.config.Secrets.AddJSON(*j.request.Raw)
+	}
+	j.config.Secrets.AddJSON(string(j.request.Params))
+	if j.config.DryRun {
+		j.holdBack(ctx)
+		return j.outcome()
+	}
+	for round := 1; ; round++ {
+		if j.deliver(ctx); j.verdict.Class != verdict.InputRequired || !j.answer(ctx, round) {
+			return j.outcome()
+		}
+	}
+}
+
+// deliver sends the request, and again for as long as what stopped it can be mended.
+func (j *job) deliver(ctx context.Context) {
+	for {
+		if j.add(j.client.Do(ctx, j.request)); !j.mend(ctx) {
+			return
+		}
+	}
+}
+
+func (j *job) holdBack(ctx context.Context) {
+	for {
+		ex := j.client.Preview(ctx, j.request)
+		if !ex.Setup {
+			j.preview = new(redact(*ex, j.config.Secrets).Request)
+			return
+		}
+		if j.add(ex); !j.mend(ctx) {
+			return
+		}
+	}
+}
+
+func (j *job) add(ex *exchange.Exchange) {
+	j.last = ex
+	j.exchanges = append(j.exchanges, redact(*ex, j.config.Secrets))
+	j.judge()
+}
+
+func (j *job) judge() { j.verdict = verdict.Judge(j.exchanges, j.options) }
+
+// judgeLast judges the last exchange alone and as it came, for decisions that
+// earlier rounds and hidden secrets must not sway.
+func (j *job) judgeLast() verdict.Verdict {
+	return verdict.Judge([]exchange.Exchange{*j.last}, j.config.Verdict)
+}
+
+func (j *job) outcome() Outcome {
+	if j.preview != nil {
+		return Outcome{Preview: j.preview}
+	}
+	v := j.verdict
+	if moved := j.moved.Load(); moved != nil {
+		v.Warnings = append(v.Warnings, *moved)
+	}
+	if v.Class == verdict.InputRequired {
+		v.Hint = explainUnanswered(j.unanswered, v.Hint)
+	}
+	return Outcome{Verdict: v, Exchanges: j.exchanges}
+}

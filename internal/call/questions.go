@@ -1,0 +1,92 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"mcpdig/internal/ask"
+	"mcpdig/internal/mcp"
+	"mcpdig/internal/rawjson"
+	"mcpdig/internal/verdict"
+)
+
+// maxRounds is how often a call goes out in all to answer questions.
+const maxRounds = 10
+
+// answer turns the request into the one that answers the server's questions,
+// and reports false if there is none to send.
+func (j *job) answer(ctx context.Context, round int) bool {
+	if j.dialogue == nil || len(j.last.Unanswered) > 0 {
+		return false
+	}
+	if round >= maxRounds {
+		j.unanswered = &ask.UnansweredError{Reason: fmt.Sprintf("the server was still asking after %d rounds", maxRounds), Repeated: true}
+		return false
+	}
+	asked := j.judgeLast()
+	var answers []ask.Answer
+	if len(asked.Questions) > 0 {
+		if answers, j.unanswered = j.dialogue.Answer(ctx, asked.Questions); j.unanswered != nil {
+			return false
+		}
+	}
+	if asked.Resumable() {
+		return j.resume(asked, answers)
+	}
+	return len(answers) == 1 && j.confirm(asked.Questions[0], answers[0])
+}
+
+// resume adds the answers, and the state exactly as it came, to the request.
+func (j *job) resume(asked verdict.Verdict, answers []ask.Answer) bool {
+	var responses []rawjson.Member
+	for i, answer := range answers {
+		if answer.Result == "" {
+			j.unanswered = &ask.UnansweredError{Reason: "the request was refused, and the protocol has no way to say so"}
+			return false
+		}
+		responses = append(responses, rawjson.Member{Key: asked.Questions[i].Key, Value: answer.Result})
+		j.config.Secrets.AddJSON(string(answer.Result))
+	}
+	var inputResponses rawjson.Value
+	if responses != nil {
+		inputResponses = rawjson.Object(responses...)
+	}
+	j.request.Params = j.request.Params.With("inputResponses", inputResponses).With("requestState", asked.State())
+	return true
+}
+
+// confirm adds the token to the arguments. Declining sends nothing.
+func (j *job) confirm(question verdict.Question, answer ask.Answer) bool {
+	if answer.Action != ask.Accept {
+		j.options.Declined = true
+		j.judge()
+		return false
+	}
+	arguments := rawjson.Value(j.request.Params.Get("arguments").Raw).With(question.TokenArgument, question.Token)
+	j.request.Params = j.request.Params.With("arguments", arguments).With("inputResponses", "").With("requestState", "")
+	return j.request.Method == mcp.CallTool
+}
+
+// answerDuringCall is the client.Asker for a 2025 server.
+func (j *job) answerDuringCall(ctx context.Context, method string, params rawjson.Value) (rawjson.Value, error) {
+	answers, err := j.dialogue.Answer(ctx, []verdict.Question{verdict.ReadQuestion("", method, params)})
+	if err != nil {
+		j.unanswered = err
+		return "", err
+	}
+	j.config.Secrets.AddJSON(string(answers[0].Result))
+	return answers[0].Result, nil
+}
+
+// explainUnanswered puts before hint why the flags that were given did not do.
+func explainUnanswered(err error, hint string) string {
+	unanswered, ok := errors.AsType[*ask.UnansweredError](err)
+	switch {
+	case !ok:
+		return hint
+	case unanswered.Repeated:
+		return "Not answered: " + unanswered.Reason + "."
+	}
+	return "Not answered: " + unanswered.Reason + ". " + hint
+}

@@ -1,0 +1,88 @@
+package call
+
+import (
+	"net/http"
+
+	"mcpdig/internal/exchange"
+	"mcpdig/internal/secret"
+	"mcpdig/internal/verdict"
+)
+
+// redact returns a copy of ex that is fit to show and to store. What we sent is
+// hidden by name; what came back is hidden where it repeats a credential.
+func redact(ex exchange.Exchange, secrets *secret.Set) exchange.Exchange {
+	h := hider{secrets: secrets}
+	ex.Request.URL = h.text(secret.URL(ex.Request.URL))
+	ex.Request.Name = h.text(secret.URL(ex.Request.Name))
+	ex.Request.Header = h.header(ex.Request.Header)
+	ex.Request.Body = h.text(secret.JSON(ex.Request.Body))
+
+	h.found = false
+	ex.Response.Header = h.header(ex.Response.Header)
+	ex.Response.Body = h.text(ex.Response.Body)
+	ex.Events, ex.Unanswered = h.texts(ex.Events), h.texts(ex.Unanswered)
+	if f := ex.Failure; f != nil {
+		ex.Failure = &exchange.Failure{Code: f.Code, Message: h.text(f.Message), Stderr: h.text(f.Stderr)}
+	}
+	warnings := ex.Warnings
+	ex.Warnings = nil
+	for _, w := range warnings {
+		ex.Warn(w.Code, cut(h.text(w.Message)))
+	}
+	if h.found {
+		ex.Warn("secret_echoed", "the server sent a credential back; it is shown as "+secret.Hidden)
+	}
+	return ex
+}
+
+// cut shortens a warning. That waits until now, since half a secret would not be found.
+func cut(message string) string {
+	const limit = 300
+	count := 0
+	for i := range message {
+		if count++; count > limit {
+			return message[:i] + "…"
+		}
+	}
+	return message
+}
+
+type hider struct {
+	secrets *secret.Set
+	found   bool
+}
+
+func (h *hider) text(text string) string {
+	hidden, found := h.secrets.Hide(text)
+	h.found = h.found || found
+	return hidden
+}
+
+func (h *hider) texts(texts []string) []string {
+	var hidden []string
+	for _, text := range texts {
+		hidden = append(hidden, h.text(text))
+	}
+	return hidden
+}
+
+func (h *hider) header(header http.Header) http.Header {
+	hidden := secret.Header(header)
+	for name, values := range hidden {
+		hidden[name] = h.texts(values)
+	}
+	return hidden
+}
+
+// Judge gives the outcome of exchanges that somebody else made. Any credential
+// in their requests is hidden in the replies too.
+func Judge(exchanges []exchange.Exchange, options verdict.Options, secrets *secret.Set) Outcome {
+	var hidden []exchange.Exchange
+	for _, ex := range exchanges {
+		secrets.AddURL(ex.Request.URL)
+		secrets.AddHeader(ex.Request.Header)
+		secrets.AddJSON(ex.Request.Body)
+		hidden = append(hidden, redact(ex, secrets))
+	}
+	return Outcome{Verdict: verdict.Judge(hidden, options), Exchanges: hidden}
+}

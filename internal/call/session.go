@@ -1,0 +1,121 @@
+// Package call holds the only loop: it sends a request, answers the server's
+// questions, and sends again only what is known not to have run. Every command
+// goes through it, so "a call goes out once" is enforced here.
+package call
+
+import (
+	"context"
+	"encoding/json"
+	"sync/atomic"
+
+	"mcpdig/internal/ask"
+	"mcpdig/internal/client"
+	"mcpdig/internal/exchange"
+	"mcpdig/internal/items"
+	"mcpdig/internal/mcp"
+	"mcpdig/internal/rawjson"
+	"mcpdig/internal/schema"
+	"mcpdig/internal/secret"
+	"mcpdig/internal/verdict"
+)
+
+// Config says where calls go and how their replies are handled.
+type Config struct {
+	Client  client.Config
+	Verdict verdict.Options
+	// Retries is how often a call that was told to wait, and did not run, is sent again.
+	Retries int
+	// DryRun stops each request short of sending it.
+	DryRun   bool
+	Prompter *ask.Prompter
+	Secrets  *secret.Set
+	// Notice tells the user why nothing is happening.
+	Notice func(text string)
+}
+
+// A Session makes calls to one server. It is safe for concurrent use.
+type Session struct {
+	config  Config
+	client  *client.Client
+	catalog catalog
+	// moved is the warning for every verdict once the server has redirected us.
+	moved atomic.Pointer[exchange.Warning]
+}
+
+// An Outcome is how a call ended. It holds no secret.
+type Outcome struct {
+	Verdict   verdict.Verdict
+	Exchanges []exchange.Exchange
+	// Preview is set, in place of the rest, when DryRun held the request back.
+	Preview *exchange.Request
+}
+
+// Open returns a session that connects when it is first used.
+func Open(config Config) *Session {
+	if config.Notice == nil {
+		config.Notice = func(string) {}
+	}
+	return &Session{config: config, client: client.New(config.Client)}
+}
+
+// Close ends the session.
+func (s *Session) Close() { s.client.Close() }
+
+// Send makes any request, answering the questions that it raises.
+func (s *Session) Send(ctx context.Context, method string, params rawjson.Value) Outcome {
+	j := s.newJob(client.Request{Method: method, Params: params})
+	if method == mcp.CallTool {
+		if !j.connect(ctx) {
+			return j.outcome()
+		}
+		// A tool whose annotations are invalid is still sent, with no headers of its own.
+		_ = j.describeTool(ctx, params.Get("name").Str, false)
+	}
+	return j.run(ctx)
+}
+
+// Raw sends body byte for byte, and answers no question.
+func (s *Session) Raw(ctx context.Context, body string) Outcome {
+	return s.newJob(client.Request{Raw: &body}).run(ctx)
+}
+
+// Info returns what the server says of itself, which is also the outcome's data.
+func (s *Session) Info(ctx context.Context) (mcp.Server, Outcome) {
+	j := s.newJob(client.Request{Method: mcp.Discover})
+	if !j.connect(ctx) {
+		return mcp.Server{}, j.outcome()
+	}
+	server, greeting := s.client.Greeting()
+	if greeting == nil || s.config.DryRun {
+		if !mcp.IsModern(server.Protocol) {
+			j.request.Method = mcp.Ping
+		}
+		j.run(ctx)
+		server = client.Describe(server, j.verdict.Result)
+	} else {
+		answered := *greeting
+		answered.Setup = false
+		j.add(&answered)
+	}
+	outcome := j.outcome()
+	if outcome.Verdict.Class == verdict.OK {
+		described, _ := json.Marshal(server)
+		shown, _ := s.config.Secrets.Hide(string(described))
+		outcome.Verdict.Data, outcome.Verdict.Payload = rawjson.Value(shown), shown
+	}
+	return server, outcome
+}
+
+// Read reads a resource.
+func (s *Session) Read(ctx context.Context, uri string) Outcome {
+	return s.Send(ctx, mcp.ReadResource, rawjson.Value("").With("uri", rawjson.Quote(uri)))
+}
+
+// Prompt gets a prompt. Its arguments have no schema, so k=v is a string.
+func (s *Session) Prompt(ctx context.Context, name string, arguments items.Items) Outcome {
+	return s.Send(ctx, mcp.GetPrompt, named(name, arguments.Build(schema.Schema{})))
+}
+
+func named(name string, arguments rawjson.Value) rawjson.Value {
+	return rawjson.Object(rawjson.Member{Key: "name", Value: rawjson.Quote(name)}, rawjson.Member{Key: "arguments", Value: arguments})
+}

@@ -1,0 +1,69 @@
+package call
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"mcpdig/internal/client"
+	"mcpdig/internal/items"
+	"mcpdig/internal/mcp"
+	"mcpdig/internal/rawjson"
+	"mcpdig/internal/schema"
+)
+
+// Tool calls a tool, with arguments typed by its schema. The call goes out even
+// if the tool is not listed; an error means that it was refused, unsent.
+func (s *Session) Tool(ctx context.Context, name string, arguments items.Items) (Outcome, error) {
+	j := s.newJob(client.Request{Method: mcp.CallTool})
+	if !j.connect(ctx) {
+		return j.outcome(), nil
+	}
+	if err := j.describeTool(ctx, name, arguments.Ambiguous()); err != nil {
+		return Outcome{}, fmt.Errorf("the tool %q is invalid: %w\nthe specification has clients refuse it; `mcpdig rpc SERVER tools/call` sends it all the same", name, err)
+	}
+	j.request.Params = named(name, arguments.Build(schema.New(j.tool.InputSchema)))
+	return j.run(ctx), nil
+}
+
+// describeTool gives the job what the listing says of its tool. A list past its
+// time may supply headers, since the server corrects those, but nothing is
+// refused or warned of on its word.
+func (j *job) describeTool(ctx context.Context, name string, current bool) error {
+	j.options.ToolNames = func() []string { return j.tools(ctx, true).names() }
+	j.options.CheckOutput = func(structured rawjson.Value) error {
+		err := checkOutput(j.tool, structured)
+		if err != nil {
+			if tool := j.tools(ctx, true).find(name); tool.OutputSchema != j.tool.OutputSchema {
+				return checkOutput(tool, structured)
+			}
+		}
+		return err
+	}
+	err := j.useTool(j.tools(ctx, current).find(name))
+	if err != nil {
+		err = j.useTool(j.tools(ctx, true).find(name))
+	}
+	return err
+}
+
+func (j *job) useTool(tool mcp.Tool) (err error) {
+	j.tool = tool
+	j.request.Mirrors, err = schema.New(tool.InputSchema).Mirrors()
+	return err
+}
+
+// refreshMirrors reads the tool's header annotations anew, after the server found a mismatch.
+func (j *job) refreshMirrors(ctx context.Context) bool {
+	return j.request.Method != mcp.CallTool || j.useTool(j.fetchTools(ctx).find(j.request.Params.Get("name").Str)) == nil
+}
+
+func checkOutput(tool mcp.Tool, structured rawjson.Value) error {
+	switch {
+	case tool.OutputSchema == "" || tool.OutputSchema == "null":
+		return nil
+	case structured == "":
+		return errors.New("the tool has an outputSchema, but the result has no structuredContent")
+	}
+	return schema.New(tool.OutputSchema).Validate(structured)
+}
