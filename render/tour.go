@@ -14,7 +14,22 @@ func (p *Printer) TourStep(title, command string, v verdict.Verdict) {
 		if v.Class == verdict.OK && v.Payload != "" {
 			g.line(g.phrase(v.Payload).fit(cmp.Or(g.width, proseWidth)))
 		}
-		g.verdict(v)
+		g.verdict(abridged(v))
 		g.line()
 	})
+}
+
+// abridged leaves out the rows that teach least, so that the tour fits two screens.
+func abridged(v verdict.Verdict) verdict.Verdict {
+	if v.Class == verdict.OK {
+		return v
+	}
+	v.ElapsedMS, v.Protocol = 0, ""
+	if v.UpstreamRequestID == "" {
+		v.RequestID = ""
+	}
+	if v.Hint != "" {
+		v.Next = ""
+	}
+	return v
 }

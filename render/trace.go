@@ -10,8 +10,12 @@ import (
 	"mcpdig/internal/secret"
 )
 
-// tracedBytes is how much of one message a trace shows.
-const tracedBytes = 16 << 10
+// How much of one message a trace shows. A terminal gets less, or the list of
+// tools would push the call out of sight.
+const (
+	tracedBytes           = 16 << 10
+	tracedBytesOnTerminal = 2 << 10
+)
 
 // Sending traces a message on its way out.
 func (p *Printer) Sending(r exchange.Request) {
@@ -61,11 +65,15 @@ func (p *Printer) Note(text string) { p.err(func(g *page) { g.note(g.text(text))
 
 // traced cuts a long message before the slower search for secret names.
 func (g *page) traced(message string) safe {
-	if len(message) <= tracedBytes {
+	limit := tracedBytes
+	if g.terminal() {
+		limit = tracedBytesOnTerminal
+	}
+	if len(message) <= limit {
 		return g.message(message).trimmed()
 	}
 	hidden := g.hide(message)
-	return g.message(strings.ToValidUTF8(hidden[:min(len(hidden), tracedBytes)], "")) + cutFrom(len(message))
+	return g.message(strings.ToValidUTF8(hidden[:min(len(hidden), limit)], "")) + cutFrom(len(message))
 }
 
 func (g *page) note(text safe) { g.marked(g.paint(faint, "*")+" ", faint, text) }

@@ -52,11 +52,12 @@ func (g *page) headline(v verdict.Verdict) {
 	if v.RPCCode != nil {
 		rpcCode = digits(*v.RPCCode)
 	}
+	status := digits(v.HTTPStatus)
 	g.flow(g.paint(title, mark)+" ", indent,
 		g.paint(title, g.word(string(v.Class))),
 		when(v.Code != string(v.Class), g.paint(strong, g.word(v.Code))),
 		rpcCode,
-		when(v.HTTPStatus >= 300, "HTTP "+digits(v.HTTPStatus)),
+		when(v.HTTPStatus >= 300 && g.word(v.Code) != "http_"+status, "HTTP "+status),
 		when(v.UpstreamStatus != 0, "upstream "+digits(v.UpstreamStatus)),
 	)
 }

@@ -138,20 +138,23 @@ func (w *walker) choicesAmong(branches []gjson.Result) (choices []Choice, closed
 	return choices, true
 }
 
-var limitWords = [...]struct{ keyword, before, after string }{
+var limitWords = [...]struct{ keyword, before, unit string }{
 	{"minimum", "at least ", ""}, {"exclusiveMinimum", "more than ", ""},
 	{"maximum", "at most ", ""}, {"exclusiveMaximum", "less than ", ""},
 	{"multipleOf", "a multiple of ", ""},
-	{"minLength", "length at least ", ""}, {"maxLength", "length at most ", ""},
+	{"minLength", "at least ", " character"}, {"maxLength", "at most ", " character"},
 	{"pattern", "matching ", ""},
-	{"minItems", "", " or more"}, {"maxItems", "no more than ", ""},
+	{"minItems", "at least ", " item"}, {"maxItems", "at most ", " item"},
 }
 
 func limits(node gjson.Result) string {
 	var words []string
 	for _, limit := range limitWords {
 		if bound := node.Get(limit.keyword); bound.Type == gjson.Number || bound.Type == gjson.String {
-			words = append(words, limit.before+plain(rawjson.Value(bound.Raw))+limit.after)
+			if limit.unit != "" && bound.Raw != "1" {
+				limit.unit += "s"
+			}
+			words = append(words, limit.before+plain(rawjson.Value(bound.Raw))+limit.unit)
 		}
 	}
 	return strings.Join(words, ", ")
