@@ -41,7 +41,7 @@ func TestFormAsksAgainUntilEveryFieldFits(t *testing.T) {
 			answer("Answer? [y/N] ", "perhaps").expect("answer y or n").answer("Answer? [y/N] ", "y")
 		for _, field := range []struct{ prompt, wrong, complaint, right string }{
 			{"email", "", "required", "billing@example.org"},
-			{"organization", "x", "does not fit", "01234"},
+			{"organization", "x", "at least 2 characters", "01234"},
 			{"website", "example", "not a URI", "https://example.org/"},
 			{"start_on", "2030-02-30", "not a date", "2030-01-31"},
 			{"remind_at", "noon", "not a date and time", "2030-01-31T09:30:00Z"},
@@ -50,7 +50,7 @@ func TestFormAsksAgainUntilEveryFieldFits(t *testing.T) {
 			{"auto_renew", "perhaps", "neither yes nor no", "n"},
 			{"region", "4", "not one of", "3"},
 			{"privacy", "secret", "not one of", "Publish them"},
-			{"records", "1,2,3,4", "does not fit", "MX, 4"},
+			{"records", "1,2,3,4", "at most 3 items", "MX, 4"},
 			{"alerts", "all", "not one of", "2"},
 		} {
 			prompt := "\n  " + field.prompt

@@ -42,7 +42,7 @@ func newSDKServer() *sdk.Server {
 		})
 	sdkAsks(server, "ask_name", &sdk.ElicitParams{Message: "Which team?", RequestedSchema: json.RawMessage(
 		`{"type":"object","required":["team"],"properties":{"team":{"type":"string"},"seats":{"type":"integer","default":3}}}`)})
-	sdkAsks(server, "ask_roots", &sdk.ListRootsParams{}) //nolint:staticcheck // servers still ask
+	sdkAsks(server, "ask_roots", &sdk.ListRootsParams{})   //nolint:staticcheck // servers still ask
 	sdkAsks(server, "ask_model", &sdk.CreateMessageParams{ //nolint:staticcheck // servers still ask
 		MaxTokens: 10, SystemPrompt: "Be brief.",
 		Messages: []*sdk.SamplingMessage{{Role: "user", Content: &sdk.TextContent{Text: "Name a colour."}}}, //nolint:staticcheck // as above

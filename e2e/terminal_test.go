@@ -17,7 +17,9 @@ const (
 	ctrlD = "\x04"
 )
 
-// A terminal is mcpdig at work on a controlling terminal of 100 columns. Its steps can be chained:
+const terminalWidth = 100
+
+// A terminal is mcpdig at work on a controlling terminal. Its steps can be chained:
 //
 //	u.onTerminal("call", ...).answer("[y/N] ", "y").wait().exits(0)
 type terminal struct {
@@ -34,16 +36,16 @@ type terminal struct {
 // onTerminal starts mcpdig with all three of its streams on a terminal.
 func (u *user) onTerminal(args ...string) *terminal {
 	u.t.Helper()
-	return u.startTerminal(false, args)
+	return u.startTerminal(terminalWidth, false, args)
 }
 
 // onTerminalPiped is onTerminal with stdout led to a pipe.
 func (u *user) onTerminalPiped(args ...string) *terminal {
 	u.t.Helper()
-	return u.startTerminal(true, args)
+	return u.startTerminal(terminalWidth, true, args)
 }
 
-func (u *user) startTerminal(piped bool, args []string) *terminal {
+func (u *user) startTerminal(columns uint16, piped bool, args []string) *terminal {
 	u.t.Helper()
 	p := &process{Cmd: u.command(args...), t: u.t}
 	p.Env = append([]string{"TERM=xterm-256color"}, p.Env...)
@@ -51,7 +53,7 @@ func (u *user) startTerminal(piped bool, args []string) *terminal {
 	if piped {
 		p.Stdout = &p.stdout
 	}
-	keyboard, err := pty.StartWithAttrs(p.Cmd, &pty.Winsize{Rows: 40, Cols: 100}, p.SysProcAttr)
+	keyboard, err := pty.StartWithAttrs(p.Cmd, &pty.Winsize{Rows: 40, Cols: columns}, p.SysProcAttr)
 	must(u.t, err)
 	u.t.Cleanup(func() { _ = keyboard.Close() })
 	term := &terminal{process: p, keyboard: keyboard, changed: make(chan struct{}, 1)}
@@ -152,4 +154,22 @@ func TestTerminalGetsColourUnlessRefused(t *testing.T) {
 			t.Errorf("with %s the terminal gets escapes: %t, want %t", env, got, coloured)
 		}
 	}
+}
+
+func TestTourFitsTwoScreens(t *testing.T) {
+	t.Parallel()
+	const columns, rows = 80, 2 * 25
+	screen := newUser(t).startTerminal(columns, false, []string{"demo"}).wait().exits(0).stderr
+	if used := strings.Count(ansi.Hardwrap(screen, columns, true), "\n"); used >= rows {
+		t.Errorf("the tour takes %d rows of %d:\n%s", used, rows, screen)
+	}
+}
+
+func TestTraceOnATerminalKeepsTheCallInSight(t *testing.T) {
+	t.Parallel()
+	const lastTool = `"name":"stats"`
+	args := []string{"tools", "demo", "-v", "--get", "class"}
+	u := newUser(t)
+	u.onTerminal(args...).wait().exits(0).shows("in all)").hides(lastTool)
+	u.run(args...).exits(0).shows(lastTool)
 }
