@@ -18,13 +18,16 @@ import (
 func (a *app) demoCommand() *cobra.Command {
 	var address string
 	var stdio bool
+	var served fixtures.Options
 	command := &cobra.Command{
 		Use:   "demo",
 		Short: "Take a tour of real calls, or serve the demo server",
 		Long: `Take a tour of real calls to the built-in server, a small mail and domains service.
 
 As SERVER, "demo" starts a fresh one for each command. With --listen or --stdio
-it keeps its state, and serves any client.`,
+it keeps its state, and serves any client.
+
+` + fixtures.AuthHelp,
 		Example: `  mcpdig demo
   mcpdig demo --listen 127.0.0.1:8080
   mcpdig tools 'stdio:mcpdig demo --stdio'`,
@@ -32,10 +35,12 @@ it keeps its state, and serves any client.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
 			switch {
+			case served.Auth && address == "":
+				return errors.New("--auth needs --listen")
 			case stdio:
 				return fixtures.NewDemo(fixtures.Options{}).ServeStdio(ctx, a.input(ctx), a.stdout)
 			case address != "":
-				return a.listenAndServe(ctx, address, "the demo server", fixtures.NewDemo(fixtures.Options{}))
+				return a.listenAndServe(ctx, address, "the demo server", fixtures.NewDemo(served))
 			}
 			a.tour(ctx)
 			return nil
@@ -43,6 +48,8 @@ it keeps its state, and serves any client.`,
 	}
 	command.Flags().StringVar(&address, "listen", "", "serve over HTTP at `ADDR`, such as 127.0.0.1:8080")
 	command.Flags().BoolVar(&stdio, "stdio", false, "serve over stdin and stdout")
+	command.Flags().BoolVar(&served.Auth, "auth", false, "with --listen: require a token, and serve a sign-in for one")
+	command.Flags().DurationVar(&served.TokenLifetime, "token-lifetime", time.Hour, "with --auth: how long an access token lasts")
 	command.MarkFlagsMutuallyExclusive("listen", "stdio")
 	return command
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -66,19 +65,9 @@ func (a *app) explainCode(code string) error {
 		return fmt.Errorf("%q is neither a file nor a known code\ndid you mean %s?", code, near) //nolint:staticcheck // the second line is a hint
 	case meanings == nil:
 		return fmt.Errorf("%q is neither a file nor a known code", code)
-	case !a.json && a.get == "":
-		a.print.Meanings(meanings)
-		return nil
 	}
 	// One object, as everywhere: the first meaning, and beside it all of them.
-	first, _ := json.Marshal(meanings[0])
-	all, _ := json.Marshal(meanings)
-	object := rawjson.Value(first).With("meanings", rawjson.Value(all))
-	if a.get != "" {
-		return a.showValue(object)
-	}
-	a.print.JSON(object)
-	return nil
+	return a.reportData(rawjson.Marshal(meanings[0]).With("meanings", rawjson.Marshal(meanings)), func() { a.print.Meanings(meanings) })
 }
 
 // shieldCode moves a negative number behind "--", or `explain -32020` would be read as flags.

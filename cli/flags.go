@@ -34,14 +34,17 @@ type options struct {
 	maxSize          size
 	retries          uint
 
+	signIn signInOptions
 	policy ask.Policy
 	base   string
 }
 
 // flagSets holds each shared flag once, for all the commands that take it.
 type flagSets struct {
-	// verdict is for whatever gives a verdict, and server for whatever talks to one.
-	verdict, server *pflag.FlagSet
+	// data is for whatever prints a result, and verdict adds to it for a verdict.
+	data, verdict *pflag.FlagSet
+	// link is for whatever reaches a server or its sign-in, and server adds to it for MCP requests.
+	link, server *pflag.FlagSet
 	// work is for requests that run the server's own code, and items for those with arguments.
 	work, items *pflag.FlagSet
 }
@@ -53,9 +56,10 @@ const (
 	questionFlags = "The server's questions"
 	requestFlags  = "Request"
 	limitFlags    = "Limits"
+	signInFlags   = "Sign-in"
 )
 
-var flagHeadings = []string{ownFlags, outputFlags, questionFlags, requestFlags, limitFlags}
+var flagHeadings = []string{ownFlags, outputFlags, questionFlags, requestFlags, limitFlags, signInFlags}
 
 const headingKey = "heading"
 
@@ -83,41 +87,67 @@ func newFlagSet() *pflag.FlagSet {
 }
 
 func (o *options) flagSets() flagSets {
-	return flagSets{verdict: o.verdictFlags(), server: o.serverFlags(), work: o.workFlags(), items: o.itemFlags()}
+	data, link := o.dataFlags(), o.linkFlags()
+	return flagSets{data: data, verdict: o.verdictFlags(data), link: link, server: o.serverFlags(link), work: o.workFlags(), items: o.itemFlags()}
 }
 
-func (o *options) verdictFlags() *pflag.FlagSet {
+func (o *options) dataFlags() *pflag.FlagSet {
 	f := newFlagSet()
-	f.BoolVar(&o.json, "json", false, "print the verdict as one JSON object")
-	f.StringVar(&o.get, "get", "", "print one value of the verdict, by its gjson `PATH`")
+	f.BoolVar(&o.json, "json", false, "print the result as JSON")
+	f.StringVar(&o.get, "get", "", "print one value of that JSON, by its gjson `PATH`")
+	under(outputFlags, f)
+	return f
+}
+
+func (o *options) verdictFlags(data *pflag.FlagSet) *pflag.FlagSet {
+	f := newFlagSet()
+	f.AddFlagSet(data)
 	f.BoolVar(&o.agent, "agent", false, "show what a model would get, under an agent's limits")
 	f.StringVar(&o.envelope, "envelope", "", "pin the `DIALECT` of failure envelopes, or turn them off with none")
 	under(outputFlags, f)
 	return f
 }
 
-func (o *options) serverFlags() *pflag.FlagSet {
+func (o *options) linkFlags() *pflag.FlagSet {
 	f := newFlagSet()
-	f.BoolVarP(&o.verbose, "verbose", "v", false, "trace each message and header on stderr")
-	f.StringVar(&o.logLevel, "log-level", "", "ask the server for its log messages from `LEVEL` up (-v: debug)")
-	f.BoolVar(&o.dryRun, "dry-run", false, "print the request instead of sending it")
-	f.BoolVar(&o.curl, "curl", false, "print the request as a curl command instead of sending it")
+	f.BoolVarP(&o.verbose, "verbose", "v", false, "trace each message, header and sign-in step on stderr")
 	under(outputFlags, f)
 
-	f.StringArrayVarP(&o.headers, "header", "H", nil, "send a `HEADER`, 'Name: value'; 'Name:' leaves one out")
-	f.StringVar(&o.tokenEnv, "token-env", "", "send the bearer token that the variable `VAR` holds")
-	f.StringVar(&o.protocol, "protocol", "", "speak this `REVISION` instead of detecting one")
-	f.StringVar(&o.transport, "transport", "", "use this `TRANSPORT` instead of detecting one: http, sse or stdio")
-	f.StringSliceVar(&o.capabilities, "capabilities", []string{client.Elicitation},
-		"declare this `LIST`: elicitation, elicitation.form, elicitation.url, sampling, roots; or none")
+	f.BoolVar(&o.policy.NoInput, "no-input", false, "never prompt")
+	under(questionFlags, f)
+
 	f.StringVar(&o.tls.caFile, "cacert", "", "trust the certificate authorities in this PEM `FILE` too")
 	f.StringVar(&o.tls.certFile, "cert", "", "present the client certificate in this PEM `FILE`")
 	f.StringVar(&o.tls.keyFile, "key", "", "the certificate's key, if that is in a `FILE` of its own")
 	f.BoolVar(&o.tls.insecure, "insecure", false, "do not verify the server's certificate")
 	under(requestFlags, f)
 
-	o.timeout, o.maxTime, o.maxSize = duration(time.Minute), duration(time.Hour), 64<<20
+	o.timeout = duration(time.Minute)
 	f.Var(&o.timeout, "timeout", "give up after this much silence; progress resets it")
+	under(limitFlags, f)
+
+	o.signIn.addFlags(f)
+	under(signInFlags, f)
+	return f
+}
+
+func (o *options) serverFlags(link *pflag.FlagSet) *pflag.FlagSet {
+	f := newFlagSet()
+	f.StringArrayVarP(&o.headers, "header", "H", nil, "send a `HEADER`, 'Name: value'; 'Name:' leaves one out")
+	f.StringVar(&o.tokenEnv, "token-env", "", "send the bearer token that the variable `VAR` holds")
+	f.StringVar(&o.protocol, "protocol", "", "speak this `REVISION` instead of detecting one")
+	f.StringVar(&o.transport, "transport", "", "use this `TRANSPORT` instead of detecting one: http, sse or stdio")
+	f.StringSliceVar(&o.capabilities, "capabilities", []string{client.Elicitation},
+		"declare this `LIST`: elicitation, elicitation.form, elicitation.url, sampling, roots; or none")
+	under(requestFlags, f)
+	f.AddFlagSet(link)
+
+	f.StringVar(&o.logLevel, "log-level", "", "ask the server for its log messages from `LEVEL` up (-v: debug)")
+	f.BoolVar(&o.dryRun, "dry-run", false, "print the request instead of sending it")
+	f.BoolVar(&o.curl, "curl", false, "print the request as a curl command instead of sending it")
+	under(outputFlags, f)
+
+	o.maxTime, o.maxSize = duration(time.Hour), 64<<20
 	f.Var(&o.maxTime, "max-time", "give up on one request after this long")
 	f.Var(&o.maxSize, "max-size", "refuse a larger reply")
 	f.UintVar(&o.retries, "retry", 0, "try up to `N` more times when told to wait, if nothing ran")
@@ -133,7 +163,6 @@ func (o *options) workFlags() *pflag.FlagSet {
 	f.BoolVarP(&o.policy.Yes, "yes", "y", false, "accept, with the defaults; never the same question twice")
 	f.BoolVar(&o.policy.Decline, "decline", false, "decline")
 	f.StringArrayVar(&o.policy.Answers, "answer", nil, "accept, with this `FIELD=VALUE`")
-	f.BoolVar(&o.policy.NoInput, "no-input", false, "never prompt")
 	under(questionFlags, f)
 	return f
 }

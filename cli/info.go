@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
+	"mcpdig/internal/rawjson"
 	"mcpdig/internal/verdict"
 )
 
@@ -16,7 +19,11 @@ func (a *app) infoCommand(f flagSets) *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.withSession(args[0], func(s session) error {
 				server, outcome := s.Info(command.Context())
-				return a.report(outcome, func(verdict.Verdict) { a.print.Info(s.name, server, s.signInState()) })
+				signIn := s.signInState()
+				if v := &outcome.Verdict; v.Class == verdict.OK && signIn != "" {
+					v.Data = v.Data.With("sign_in", rawjson.Quote(signIn))
+				}
+				return a.report(outcome, func(verdict.Verdict) { a.print.Info(s.name, server, signIn) })
 			})
 		},
 	}, f.verdict, f.server)
@@ -24,10 +31,14 @@ func (a *app) infoCommand(f flagSets) *cobra.Command {
 
 func (s session) signInState() string {
 	switch {
-	case s.url == "":
-		return ""
 	case s.header.Get("Authorization") != "":
 		return "with the credential that was given"
+	case s.authorizer == nil:
+		return ""
 	}
-	return "not signed in"
+	status, signedIn, _ := s.authorizer.Status()
+	if !signedIn {
+		return "not signed in"
+	}
+	return strings.TrimSuffix("by "+status.Issuer+", for "+strings.Join(status.Scopes, " "), ", for ")
 }

@@ -61,10 +61,12 @@ func (a *app) report(outcome call.Outcome, show func(verdict.Verdict)) error {
 	return cmp.Or(exitFor(v.Class), found, saved)
 }
 
-func (a *app) showValue(v interface{ Get(path string) gjson.Result }) error {
+func (a *app) showValue(v interface {
+	Get(path string) gjson.Result
+}) error {
 	switch value := v.Get(a.get); {
 	case !value.Exists():
-		a.print.Error(fmt.Errorf("the verdict has nothing at %s\n--json shows all of it", a.get))
+		a.print.Error(fmt.Errorf("there is nothing at %s\n--json shows all of it", a.get))
 		return exitUnmet
 	case a.json:
 		a.print.JSON(rawjson.Value(value.Raw))
@@ -85,6 +87,19 @@ func (a *app) save(v verdict.Verdict) error {
 	if err != nil {
 		a.print.Error(fmt.Errorf("--save: %w", err))
 		return exitUnmet
+	}
+	return nil
+}
+
+// reportData is report for a command whose result is no verdict.
+func (a *app) reportData(data rawjson.Value, show func()) error {
+	switch {
+	case a.get != "":
+		return a.showValue(data)
+	case a.json:
+		a.print.JSON(data)
+	default:
+		show()
 	}
 	return nil
 }

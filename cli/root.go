@@ -43,6 +43,7 @@ SERVER is a URL, "stdio:COMMAND LINE", or "demo", the built-in server.`,
 	group("Look around", a.infoCommand(f), a.toolsCommand(f), a.resourcesCommand(f), a.promptsCommand(f))
 	group("Call", a.callCommand(f), a.readCommand(f), a.promptCommand(f), a.rpcCommand(f), a.rawCommand(f))
 	group("Investigate", a.explainCommand(f))
+	group("Sign in", a.loginCommand(f), a.logoutCommand(f), a.authCommand(f))
 	group("Set up", a.demoCommand(), a.versionCommand())
 	root.SetHelpCommandGroupID("Set up")
 	root.SetCompletionCommandGroupID("Set up")
@@ -55,6 +56,17 @@ func with(command *cobra.Command, sets ...*pflag.FlagSet) *cobra.Command {
 	for _, set := range sets {
 		command.Flags().AddFlagSet(set)
 	}
+	return command
+}
+
+// parent makes command a name for others. Alone it shows its help; with an
+// unknown name after it, it fails, which cobra's own would not.
+func parent(command *cobra.Command, children ...*cobra.Command) *cobra.Command {
+	command.Args = cobra.NoArgs
+	if command.RunE == nil {
+		command.RunE = func(command *cobra.Command, _ []string) error { return command.Help() }
+	}
+	command.AddCommand(children...)
 	return command
 }
 
@@ -90,7 +102,7 @@ func usage(command *cobra.Command) error {
 			fmt.Fprintf(&text, "%s:\n%s\n\n", title, strings.TrimRight(body, "\n"))
 		}
 	}
-	if command.HasAvailableSubCommands() && !command.Runnable() {
+	if command.HasAvailableSubCommands() {
 		section("Usage", "  "+command.CommandPath()+" COMMAND")
 	} else {
 		section("Usage", "  "+command.UseLine())

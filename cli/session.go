@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -20,39 +21,67 @@ import (
 	"mcpdig/internal/wire"
 )
 
-// agentWait is how long an agent platform waits for each request.
-const agentWait = 15 * time.Second
-
-// A session is a call.Session, and where it goes.
-type session struct {
-	*call.Session
+// A connection is a server and everything needed to talk to it. Nothing has been sent.
+type connection struct {
 	target
+	config call.Config
+	// authorizer is nil where mcpdig does not sign in.
+	authorizer *authorizer
 }
 
-// withSession checks the flags, and runs use on a session that it closes afterwards.
+// A session is a connection in use.
+type session struct {
+	*call.Session
+	connection
+}
+
+// withSession runs use on a session that it closes afterwards.
 func (a *app) withSession(server string, use func(session) error) error {
+	c, err := a.connect(server)
+	if err != nil {
+		return err
+	}
+	s := call.Open(c.config)
+	defer s.Close()
+	return use(session{s, c})
+}
+
+// connect checks the flags, and puts them to work on server.
+func (a *app) connect(server string) (connection, error) {
 	t, err := a.resolve(server)
 	if err != nil {
-		return err
+		return connection{}, err
 	}
 	if err := cmp.Or(a.checkOutput(), a.checkRequest(t), a.policy.Validate(), a.addHeaders(&t)); err != nil {
-		return err
+		return connection{}, err
 	}
-	config, err := a.clientConfig(t)
+	tlsConfig, err := a.tls.config()
 	if err != nil {
-		return err
+		return connection{}, err
 	}
-	s := call.Open(call.Config{
-		Client:   config,
+	transport := wire.NewRoundTripper(tlsConfig)
+	c := connection{target: t, config: call.Config{
+		Client:   a.clientConfig(t, transport),
 		Verdict:  a.verdictOptions(t.name),
 		Retries:  int(a.retries),
 		DryRun:   a.dryRun || a.curl,
 		Prompter: a.prompter(t.name),
 		Secrets:  a.secrets,
 		Notice:   a.print.Notice,
-	})
-	defer s.Close()
-	return use(session{s, t})
+	}}
+	if c.authorizer, err = a.newAuthorizer(t, transport); c.authorizer != nil {
+		c.config.Authorizer, c.config.Client.Authorize = c.authorizer, c.authorizer.authorize
+	}
+	return c, err
+}
+
+// connectSignedIn is connect for the commands that are about the sign-in itself.
+func (a *app) connectSignedIn(server string) (connection, error) {
+	c, err := a.connect(server)
+	if err == nil && c.authorizer == nil {
+		err = c.whyNoSignIn()
+	}
+	return c, err
 }
 
 func (a *app) checkRequest(t target) error {
@@ -83,13 +112,9 @@ func oneOf(flag, value string, allowed []string) error {
 	return fmt.Errorf("%s cannot be %q here\nit takes %s", flag, value, strings.Join(allowed, ", "))
 }
 
-func (a *app) clientConfig(t target) (client.Config, error) {
-	tlsConfig, err := a.tls.config()
-	if err != nil {
-		return client.Config{}, err
-	}
+func (a *app) clientConfig(t target, transport http.RoundTripper) client.Config {
 	config := client.Config{
-		URL: t.url, Command: t.command, Header: t.header, RoundTripper: wire.NewRoundTripper(tlsConfig),
+		URL: t.url, Command: t.command, Header: t.header, RoundTripper: transport,
 		Transport: a.transport, Protocol: a.protocol,
 		Version: version(), Capabilities: a.capabilities, LogLevel: a.logLevel,
 		Timeout: time.Duration(a.timeout), MaxTime: time.Duration(a.maxTime), MaxSize: int64(a.maxSize),
@@ -101,10 +126,10 @@ func (a *app) clientConfig(t target) (client.Config, error) {
 		config.Trace, config.LogLevel = a.print, cmp.Or(a.logLevel, "debug")
 	}
 	if a.agent {
-		config.MaxTime = min(config.MaxTime, agentWait)
+		config.MaxTime = min(config.MaxTime, verdict.AgentTimeout)
 	}
 	config.Notify = a.showNotification(cmp.Or(config.LogLevel, "warning"))
-	return config, nil
+	return config
 }
 
 // showNotification draws progress, and prints log messages from level up.
@@ -122,8 +147,13 @@ func (a *app) showNotification(level string) func(string, rawjson.Value) {
 }
 
 func (a *app) verdictOptions(server string) verdict.Options {
-	command, _ := a.secrets.Hide(shellword.Join(append([]string{"mcpdig"}, secret.Words(a.args)...)...))
-	return verdict.Options{Server: server, Command: command, Envelope: a.envelope, Agent: a.agent}
+	return verdict.Options{Server: server, Command: a.commandLine(a.args...), Envelope: a.envelope, Agent: a.agent}
+}
+
+// commandLine spells a command of ours for a hint.
+func (a *app) commandLine(args ...string) string {
+	line, _ := a.secrets.Hide("mcpdig " + shellword.Join(secret.Words(args)...))
+	return line
 }
 
 func (a *app) prompter(server string) *ask.Prompter {

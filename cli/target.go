@@ -13,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"mcpdig/fixtures"
+	"mcpdig/internal/loopback"
 	"mcpdig/internal/secret"
 	"mcpdig/internal/shellword"
 	"mcpdig/internal/wire"
@@ -108,6 +109,9 @@ func (a *app) addHeaders(t *target) error {
 		if given.Get("Authorization") != "" {
 			return errors.New("--token-env and -H Authorization contradict each other")
 		}
+		if inTheClear(t.url) {
+			return fmt.Errorf("--token-env sends a token over plain HTTP only to loopback\nuse an https URL, or send the header yourself: -H \"Authorization: Bearer $%s\"", a.tokenEnv)
+		}
 		given.Set("Authorization", "Bearer "+strings.TrimPrefix(token.Reveal(), "Bearer "))
 	}
 	if t.url == "" && len(given) > 0 {
@@ -132,4 +136,9 @@ func (a *app) secretFromEnv(flag, variable string) (secret.Value, error) {
 	}
 	a.secrets.Add(value)
 	return secret.New(value), nil
+}
+
+func inTheClear(address string) bool {
+	u, _ := url.Parse(address)
+	return u.Scheme == "http" && !loopback.Host(u.Hostname())
 }

@@ -9,7 +9,6 @@ import (
 	"mcpdig/internal/call"
 	"mcpdig/internal/mcp"
 	"mcpdig/internal/rawjson"
-	"mcpdig/internal/shellword"
 	"mcpdig/internal/suggest"
 	"mcpdig/internal/verdict"
 )
@@ -47,7 +46,7 @@ func (a *app) reportTool(server, name string, listing call.Outcome) error {
 	for _, warning := range listing.Verdict.Warnings {
 		a.print.Warn(warning.Message)
 	}
-	hint := "`" + shellword.Join("mcpdig", "tools", server) + "` lists them"
+	hint := "`" + a.commandLine("tools", server) + "` lists them"
 	if near := suggest.Near(name, names); near != "" {
 		hint = fmt.Sprintf("did you mean %q?", near)
 	}

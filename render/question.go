@@ -2,11 +2,11 @@ package render
 
 import (
 	"cmp"
-	"net"
 	"net/url"
 	"strings"
 	"unicode"
 
+	"mcpdig/internal/loopback"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/schema"
 	"mcpdig/internal/secret"
@@ -74,6 +74,6 @@ func (b block) link(address string) {
 	warn(strings.Contains(name, "xn--") || strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }),
 		"the host is in punycode or another alphabet, and may imitate one that you know")
 	warn(u.User != nil, "what comes before the @ is not the host")
-	warn(u.Scheme == "http" && name != "localhost" && !net.ParseIP(name).IsLoopback(), "plain http: others can read and change this page")
+	warn(u.Scheme == "http" && !loopback.Host(name), "plain http: others can read and change this page")
 	warn(u.Scheme != "http" && u.Scheme != "https", "this is not a web address")
 }

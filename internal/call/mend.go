@@ -30,7 +30,7 @@ type mended struct {
 // mend removes what stopped the last attempt, and reports whether to try again.
 // It never does unless that attempt is known not to have run.
 func (j *job) mend(ctx context.Context) bool {
-	if j.verdict.Class == verdict.OK || j.verdict.Class == verdict.InputRequired || j.options.Agent || ctx.Err() != nil {
+	if j.verdict.Class == verdict.OK || j.verdict.Class == verdict.InputRequired || ctx.Err() != nil {
 		return false
 	}
 	last := j.judgeLast()
@@ -38,6 +38,10 @@ func (j *job) mend(ctx context.Context) bool {
 		return false
 	}
 	switch {
+	case last.HTTPStatus == http.StatusUnauthorized, last.HTTPStatus == http.StatusForbidden:
+		return j.signIn(ctx)
+	case j.options.Agent:
+		return false
 	case last.HTTPStatus == http.StatusTemporaryRedirect, last.HTTPStatus == http.StatusPermanentRedirect:
 		return j.followRedirect()
 	case last.Next == verdict.Wait, last.Code == exchange.ConnectionRefused:
@@ -56,6 +60,18 @@ func once(tried *bool) bool {
 	first := !*tried
 	*tried = true
 	return first
+}
+
+func (j *job) signIn(ctx context.Context) bool {
+	if j.config.Authorizer == nil {
+		return false
+	}
+	again, failure := j.config.Authorizer.Answer(ctx, *j.last)
+	if failure != nil {
+		// The refusal lends its status and its request id.
+		j.add(&exchange.Exchange{Setup: true, Protocol: j.last.Protocol, Response: j.last.Response, Failure: failure})
+	}
+	return again
 }
 
 func (j *job) followRedirect() bool {

@@ -21,9 +21,7 @@ func redact(ex exchange.Exchange, secrets *secret.Set) exchange.Exchange {
 	ex.Response.Header = h.header(ex.Response.Header)
 	ex.Response.Body = h.text(ex.Response.Body)
 	ex.Events, ex.Unanswered = h.texts(ex.Events), h.texts(ex.Unanswered)
-	if f := ex.Failure; f != nil {
-		ex.Failure = &exchange.Failure{Code: f.Code, Message: h.text(f.Message), Stderr: h.text(f.Stderr)}
-	}
+	ex.Failure = h.failure(ex.Failure)
 	warnings := ex.Warnings
 	ex.Warnings = nil
 	for _, w := range warnings {
@@ -62,6 +60,19 @@ func (h *hider) texts(texts []string) []string {
 	var hidden []string
 	for _, text := range texts {
 		hidden = append(hidden, h.text(text))
+	}
+	return hidden
+}
+
+func (h *hider) failure(f *exchange.Failure) *exchange.Failure {
+	if f == nil {
+		return nil
+	}
+	hidden := &exchange.Failure{Code: h.text(f.Code), Message: h.text(f.Message), Stderr: h.text(f.Stderr)}
+	if s := f.SignIn; s != nil {
+		hidden.SignIn = &exchange.SignInFault{
+			Step: s.Step, URL: h.text(secret.URL(s.URL)), Expected: h.text(s.Expected), Got: h.text(s.Got), Side: s.Side, Hint: h.text(s.Hint),
+		}
 	}
 	return hidden
 }

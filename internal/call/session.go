@@ -5,7 +5,6 @@ package call
 
 import (
 	"context"
-	"encoding/json"
 	"sync/atomic"
 
 	"mcpdig/internal/ask"
@@ -28,9 +27,17 @@ type Config struct {
 	// DryRun stops each request short of sending it.
 	DryRun   bool
 	Prompter *ask.Prompter
+	// Authorizer is nil where mcpdig does not sign in.
+	Authorizer Authorizer
 	Secrets  *secret.Set
 	// Notice tells the user why nothing is happening.
 	Notice func(text string)
+}
+
+// An Authorizer answers a 401 or a 403, and reports whether another attempt
+// would carry a better credential. It never makes that attempt itself.
+type Authorizer interface {
+	Answer(ctx context.Context, refused exchange.Exchange) (again bool, failure *exchange.Failure)
 }
 
 // A Session makes calls to one server. It is safe for concurrent use.
@@ -99,8 +106,7 @@ func (s *Session) Info(ctx context.Context) (mcp.Server, Outcome) {
 	}
 	outcome := j.outcome()
 	if outcome.Verdict.Class == verdict.OK {
-		described, _ := json.Marshal(server)
-		shown, _ := s.config.Secrets.Hide(string(described))
+		shown, _ := s.config.Secrets.Hide(string(rawjson.Marshal(server)))
 		outcome.Verdict.Data, outcome.Verdict.Payload = rawjson.Value(shown), shown
 	}
 	return server, outcome

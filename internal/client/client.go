@@ -34,6 +34,8 @@ type Config struct {
 	// Header overrides the headers that the client would send; an empty value removes one.
 	Header       http.Header
 	RoundTripper http.RoundTripper
+	// Authorize, if set, adds credentials to the headers of each HTTP request.
+	Authorize func(ctx context.Context, method string, request exchange.Request) *exchange.Failure
 
 	// Transport and Protocol are detected when they are empty.
 	Transport string

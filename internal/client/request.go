@@ -204,7 +204,12 @@ func (c *Client) Preview(ctx context.Context, r Request) *exchange.Exchange {
 	if failed != nil {
 		return failed
 	}
-	return c.prepare(l, r)
+	ex := c.prepare(l, r)
+	if c.config.Authorize != nil {
+		ex.Failure = c.config.Authorize(ctx, http.MethodPost, ex.Request)
+		ex.Setup = ex.Failure != nil
+	}
+	return ex
 }
 
 // Do makes one attempt at r. If the client cannot connect, the exchange that it

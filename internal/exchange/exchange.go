@@ -67,6 +67,18 @@ type Failure struct {
 	Message string `json:"message"`
 	// Stderr is the tail of what a stdio server wrote before it ended.
 	Stderr string `json:"stderr,omitempty"`
+	// SignIn is set when a sign-in broke.
+	SignIn *SignInFault `json:"sign_in,omitempty"`
+}
+
+// A SignInFault says where a sign-in broke, and whose side must change.
+type SignInFault struct {
+	Step     string `json:"step,omitempty"`
+	URL      string `json:"url,omitempty"`
+	Expected string `json:"expected,omitempty"`
+	Got      string `json:"got,omitempty"`
+	Side     string `json:"side,omitempty"`
+	Hint     string `json:"hint,omitempty"`
 }
 
 func (f *Failure) Error() string { return f.Message }
@@ -84,6 +96,7 @@ const (
 	TooLarge          = "too_large"
 	Interrupted       = "interrupted"
 	NotMCP            = "not_mcp"
+	LoginFailed       = "login_failed"
 	// NoCommonRevision ends a handshake with a server that names no revision we speak.
 	NoCommonRevision = "unsupported_protocol_version"
 )

@@ -3,6 +3,7 @@
 package rawjson
 
 import (
+	"encoding/json"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -37,6 +38,17 @@ func (v Value) Compact() Value { return Value(pretty.Ugly([]byte(v))) }
 
 // Quote returns s as a JSON string.
 func Quote(s string) Value { return Value(gjson.AppendJSONString(nil, s)) }
+
+// Marshal encodes a value of one of our own types, which cannot fail.
+func Marshal(value any) Value {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err)
+	}
+	return Value(strings.TrimSuffix(text.String(), "\n"))
+}
 
 // A Member is one key of an object, with its value.
 type Member struct {

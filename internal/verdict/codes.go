@@ -66,6 +66,8 @@ var failureCodes = []Meaning{
 		Hint: "Check the address, your network, and the variables HTTPS_PROXY and NO_PROXY."},
 	{Code: exchange.TLS, Class: TransportError, Ran: No, Next: Fix, Meaning: "the TLS handshake failed",
 		Hint: "Trust a private authority with --cacert FILE, or present a client certificate with --cert and --key. A server without TLS needs http://."},
+	{Code: exchange.LoginFailed, Class: TransportError, Ran: No, Next: Login, Meaning: "the sign-in broke before the call could go through",
+		Hint: "`mcpdig login SERVER -v` shows each step."},
 	{Code: exchange.SpawnFailed, Class: TransportError, Ran: No, Next: Fix, Meaning: "the server's program did not start",
 		Hint: "Check that the program is on PATH and executable; the command runs without a shell."},
 	{Code: exchange.Timeout, Class: TransportError, Ran: Maybe, Next: Wait, Meaning: "no answer came in time",
@@ -164,7 +166,7 @@ func statusMeaning(status int) Meaning {
 
 // upstreamMeaning reads the failing status of an API that a tool wraps.
 func upstreamMeaning(status int) Meaning {
-	m := Meaning{Ran: Yes, Next: Fix, Meaning: "the API behind the server refused it", Hint: "Read the API's answer: the same call will fail the same way."}
+	m := Meaning{Ran: Yes, Next: Fix, Meaning: "the API behind the server refused it", Hint: "The API's own answer says why; --get data shows all of it."}
 	switch {
 	case status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
 		m.Ran, m.Meaning, m.Hint = Maybe, "the API behind the server failed, perhaps after the work began", hintReport

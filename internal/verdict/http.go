@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"html"
 	"math"
 	"net/http"
 	"strconv"
@@ -62,6 +63,12 @@ func describeResponse(r exchange.Response) string {
 	line := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", r.Status, http.StatusText(r.Status)))
 	if location := r.Header.Get("Location"); location != "" {
 		return line + " to " + clip(location, maxCommand)
+	}
+	if strings.HasPrefix(r.Header.Get("Content-Type"), "text/html") && r.Body != "" {
+		if _, title, found := strings.Cut(r.Body, "<title>"); found {
+			title, _, _ = strings.Cut(title, "<")
+			return line + ", with a web page: " + excerpt(html.UnescapeString(title))
+		}
 	}
 	if body := excerpt(r.Body); body != "" {
 		return line + ": " + body

@@ -170,6 +170,10 @@ func (j *judge) warn(code, message string) {
 
 // failure judges an exchange that brought no whole answer.
 func (j *judge) failure(f *exchange.Failure) {
+	if f.SignIn != nil {
+		j.signInFailure(f)
+		return
+	}
 	m, known := lookup(failureCodes, f.Code)
 	if !known {
 		m = Meaning{Code: f.Code, Class: TransportError, Next: Fix}
@@ -181,5 +185,17 @@ func (j *judge) failure(f *exchange.Failure) {
 	j.v.Message = f.Message
 	if stderr := strings.TrimSpace(f.Stderr); stderr != "" {
 		j.v.Details = rawjson.Object(rawjson.Member{Key: "stderr", Value: rawjson.Quote(stderr)})
+	}
+}
+
+// signInFailure keeps the authorization server's own code, and puts the broken step in the details.
+func (j *judge) signInFailure(f *exchange.Failure) {
+	m, _ := lookup(failureCodes, exchange.LoginFailed)
+	j.conclude(m)
+	fault := *f.SignIn
+	j.v.Code, j.v.Message, j.v.Hint = f.Code, f.Message, j.aboutServer(cmp.Or(fault.Hint, m.Hint))
+	fault.Hint = ""
+	if details := rawjson.Marshal(fault); details != "{}" {
+		j.v.Details = details
 	}
 }

@@ -112,8 +112,11 @@ func (j *judge) cancelledQuestions() {
 // await gives the verdict on a call that waits for answers.
 func (j *judge) await(code string, questions []Question) {
 	j.conclude(Meaning{Code: code, Class: InputRequired, Ran: No, Next: Answer, Meaning: "the server asks before it starts"})
-	if j.rounds > 0 {
+	switch {
+	case j.rounds > 0:
 		j.v.Ran, j.v.Because = Maybe, "the server may have acted on an earlier round"
+	case j.last.AtWork && !mcp.IsModern(j.last.Protocol):
+		j.v.Ran, j.v.Because = Maybe, "the tool had begun when it asked"
 	}
 	j.v.Questions = questions
 	if len(questions) == 0 {

@@ -17,7 +17,8 @@ const serverAnswered = "the server handled it, and this is its answer"
 func (j *judge) result(result object) {
 	method := j.last.Request.Method
 	switch kind := result.get("resultType"); {
-	case kind.Str == string(InputRequired):
+	// The official Go SDK drops the resultType when it asks this way on 2025.
+	case kind.Str == string(InputRequired), !present(kind) && result.get("inputRequests").IsObject():
 		j.inputRequired(result)
 	case present(kind) && kind.Str != "complete":
 		j.invalid("the result has the unknown resultType " + excerpt(kind.Raw))

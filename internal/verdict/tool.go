@@ -83,8 +83,11 @@ func (t *toolResult) mismatch() bool {
 	if t.structured == "" || len(t.texts) == 0 {
 		return false
 	}
+	// Before 2026 structuredContent had to be an object, so a list comes wrapped in one.
 	inner := t.wrapped()
-	if !t.fields.exists() {
+	if members := t.fields.members; len(members) == 1 && members[0].value.IsArray() {
+		inner = members[0].value
+	} else if !t.fields.exists() {
 		inner = gjson.Parse(string(t.structured))
 	}
 	if inner.Exists() && t.repeats(inner) {

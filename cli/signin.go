@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"mcpdig/internal/exchange"
+	"mcpdig/internal/home"
+	"mcpdig/internal/secret"
+	"mcpdig/internal/wire"
+	"mcpdig/oauth"
+	"mcpdig/oauth/vault"
+)
+
+// signInOptions name where each credential is, and never hold one.
+type signInOptions struct {
+	clientID, clientSecretEnv, clientMetadataURL string
+	scopes                                       []string
+	grant, privateKeyFile, assertionEnv          string
+	idpIssuer, idpClientID                       string
+	dpop                                         bool
+	redirectURI, issuer                          string
+
+	// unasked lets a sign-in that needs a person begin with no question.
+	unasked bool
+}
+
+func (o *signInOptions) addFlags(f *pflag.FlagSet) {
+	f.BoolVar(&o.unasked, "login", false, "sign in when the server asks, even with no terminal")
+	f.StringArrayVar(&o.scopes, "scope", nil, "ask for these `SCOPES` instead of those that the server names")
+	f.StringVar(&o.grant, "grant", "", "use this `GRANT`: code, device, client-credentials, jwt-bearer or id-jag")
+	f.StringVar(&o.clientID, "client-id", "", "the `ID` of a registered client")
+	f.StringVar(&o.clientSecretEnv, "client-secret-env", "", "the variable `VAR` that holds the client's secret")
+	f.StringVar(&o.privateKeyFile, "private-key", "", "the PEM `FILE` with the key that authenticates the client")
+	f.StringVar(&o.clientMetadataURL, "client-metadata-url", "", "the `URL` of a client ID metadata document")
+	f.StringVar(&o.assertionEnv, "assertion-env", "", "the variable `VAR` that holds the JWT for jwt-bearer, or the ID token for id-jag")
+	f.StringVar(&o.idpIssuer, "idp-issuer", "", "the `URL` of the enterprise identity provider, for id-jag")
+	f.StringVar(&o.idpClientID, "idp-client-id", "", "the client's `ID` at that provider")
+	f.BoolVar(&o.dpop, "dpop", false, "bind the token to a key with DPoP")
+	f.StringVar(&o.redirectURI, "redirect-uri", "", "the loopback `URL` that the client is registered with")
+	f.StringVar(&o.issuer, "issuer", "", "choose this `URL` among the server's authorization servers")
+}
+
+func (a *app) signInSettings(o signInOptions) (settings oauth.Settings, err error) {
+	settings = oauth.Settings{
+		ClientID: o.clientID, ClientMetadataURL: o.clientMetadataURL, Scopes: strings.Fields(strings.Join(o.scopes, " ")), Grant: o.grant,
+		IdPIssuer: o.idpIssuer, IdPClientID: o.idpClientID, DPoP: o.dpop, RedirectURI: o.redirectURI, Issuer: o.issuer,
+	}
+	if o.clientSecretEnv != "" {
+		if settings.ClientSecret, err = a.secretFromEnv("--client-secret-env", o.clientSecretEnv); err != nil {
+			return settings, err
+		}
+	}
+	if o.assertionEnv != "" {
+		if settings.Assertion, err = a.secretFromEnv("--assertion-env", o.assertionEnv); err != nil {
+			return settings, err
+		}
+	}
+	if o.privateKeyFile != "" {
+		pem, err := readPEM("--private-key", o.privateKeyFile)
+		if err != nil {
+			return settings, err
+		}
+		settings.PrivateKey = secret.New(string(pem))
+	}
+	return settings, settings.Validate()
+}
+
+// whyNoSignIn returns nil for a target that mcpdig can sign in to.
+func (t target) whyNoSignIn() error {
+	switch {
+	case t.url == "":
+		return errors.New("a stdio server has no sign-in; it reads its credentials from the environment")
+	case t.name == demoServer:
+		return errors.New("the built-in demo has no sign-in\n`mcpdig demo --listen 127.0.0.1:8080 --auth` serves one that has")
+	case t.header["Authorization"] != nil:
+		return errors.New("there is no sign-in beside a credential that is given with --token-env or an Authorization header")
+	}
+	_, err := home.State()
+	return err
+}
+
+// newAuthorizer returns nil where there is no sign-in. It fails now, with
+// nothing sent, if the settings or the store are bad.
+func (a *app) newAuthorizer(t target, transport *http.Transport) (*authorizer, error) {
+	settings, err := a.signInSettings(a.signIn)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.whyNoSignIn(); err != nil {
+		if settings.Grant == "" && settings.ClientID == "" {
+			return nil, nil
+		}
+		return nil, err
+	}
+	dir, _ := home.State()
+	store := vault.Open(dir, !home.Portable())
+	if _, err := store.Keys(); err != nil {
+		return nil, err
+	}
+	config := oauth.Config{
+		Server: t.url, Settings: settings, Transport: transport, Vault: store,
+		Person: &person{app: a, server: t.name}, Secrets: a.secrets, Timeout: time.Duration(a.timeout),
+	}
+	if a.verbose {
+		config.Trace = a.print.SignInStep
+	}
+	return &authorizer{Authorizer: oauth.New(config)}, nil
+}
+
+// An authorizer puts what goes wrong in a sign-in in the terms of an exchange.
+type authorizer struct {
+	*oauth.Authorizer
+
+	mu sync.Mutex
+	// broke keeps a command whose sign-in failed from opening the browser again.
+	broke *exchange.Failure
+}
+
+func (z *authorizer) Answer(ctx context.Context, refused exchange.Exchange) (bool, *exchange.Failure) {
+	z.mu.Lock()
+	defer z.mu.Unlock()
+	if z.broke != nil {
+		return false, z.broke
+	}
+	again, err := z.Authorizer.Answer(ctx, refused)
+	z.broke = signInFailure(ctx, err)
+	return again, z.broke
+}
+
+func (z *authorizer) authorize(ctx context.Context, method string, request exchange.Request) *exchange.Failure {
+	return signInFailure(ctx, z.Authorize(ctx, method, request.URL, request.Header))
+}
+
+func signInFailure(ctx context.Context, err error) *exchange.Failure {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return wire.Stopped(ctx)
+	}
+	step, ok := errors.AsType[*oauth.Error](err)
+	if !ok {
+		message, hint, _ := strings.Cut(err.Error(), "\n")
+		return &exchange.Failure{Code: exchange.LoginFailed, Message: message, SignIn: &exchange.SignInFault{Hint: hint}}
+	}
+	return &exchange.Failure{
+		Code:    cmp.Or(step.Code, exchange.LoginFailed),
+		Message: fmt.Sprintf("The sign-in broke at this step: %s", step.Step),
+		SignIn: &exchange.SignInFault{
+			Step: step.Step, URL: step.URL, Expected: step.Expected, Got: step.Got, Side: string(step.Side), Hint: step.Hint,
+		},
+	}
+}
