@@ -24,7 +24,7 @@ type order struct {
 	Exit           *int
 	// Child starts a process that stays for as long as the test keeps this address open.
 	Child string
-	// Stubborn has it ignore both SIGTERM and the end of its stdin.
+	// Stubborn has it stay after the end of its stdin.
 	Stubborn bool
 }
 
@@ -33,8 +33,8 @@ func runPuppet() {
 	if err != nil {
 		panic(err)
 	}
+	signal.Ignore(syscall.SIGTERM) // so that all of its stdin reaches the test
 	if len(os.Args) > 2 { // a child
-		signal.Ignore(syscall.SIGTERM)
 		_, _ = io.Copy(io.Discard, test)
 		return
 	}
@@ -55,7 +55,6 @@ func runPuppet() {
 			os.Exit(*o.Exit)
 		case o.Stubborn:
 			stubborn = true
-			signal.Ignore(syscall.SIGTERM)
 		case o.Child != "":
 			child := exec.Command("scripted-server", o.Child, "child")
 			child.Stdout, child.Stderr = os.Stdout, os.Stderr

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/mcp"
@@ -23,6 +24,7 @@ type attempt struct {
 	client   *Client
 	link     *link
 	request  exchange.Request
+	setup    bool
 	ask      Asker
 	watchdog *watchdog
 	// ctx ends with the attempt, and takes any open prompt with it.
@@ -41,7 +43,7 @@ type attempt struct {
 // attempt sends ex on l, under the client's limits of time.
 func (c *Client) attempt(ctx context.Context, l *link, ex *exchange.Exchange, ask Asker) {
 	ctx, dog := startWatchdog(ctx, c.config.Timeout, c.config.MaxTime)
-	a := &attempt{client: c, link: l, request: ex.Request, ask: ask, watchdog: dog, ctx: ctx}
+	a := &attempt{client: c, link: l, request: ex.Request, setup: ex.Setup, ask: ask, watchdog: dog, ctx: ctx}
 	c.attempts.add(a)
 	l.Send(ctx, ex, a)
 	gaveUp := ctx.Err() != nil && ex.Failure != nil
@@ -52,12 +54,21 @@ func (c *Client) attempt(ctx context.Context, l *link, ex *exchange.Exchange, as
 	}
 }
 
+// answerGrace lets an answer that needs no person go out though the server did
+// not wait for it, so that the verdict does not depend on which was quicker.
+const answerGrace = 500 * time.Millisecond
+
 func (a *attempt) finish(ex *exchange.Exchange) {
 	a.mu.Lock()
 	a.over = true
+	open := len(a.withdraw) > 0
 	a.mu.Unlock()
+	if open {
+		grace := time.AfterFunc(answerGrace, a.watchdog.stop)
+		a.answering.Wait()
+		grace.Stop()
+	}
 	a.watchdog.stop()
-	a.answering.Wait()
 	ex.AtWork, ex.Events, ex.Unanswered = a.seen.AtWork, a.seen.Events, a.seen.Unanswered
 	ex.Warnings = append(ex.Warnings, a.seen.Warnings...)
 }
@@ -135,7 +146,7 @@ func (a *attempt) take(m wire.Message) {
 	a.answering.Go(func() {
 		defer withdraw()
 		if reply := a.answer(ctx, m); ctx.Err() == nil {
-			a.client.reply(a.link, m, reply)
+			a.client.reply(ctx, a.link, m, reply)
 		}
 		a.mu.Lock()
 		defer a.mu.Unlock()
@@ -188,9 +199,9 @@ func rpcError(code int, message string) rawjson.Member {
 	return rawjson.Member{Key: "error", Value: rawjson.Value(fmt.Sprintf(`{"code":%d,"message":%s}`, code, rawjson.Quote(message)))}
 }
 
-func (c *Client) reply(l *link, to wire.Message, outcome rawjson.Member) {
+func (c *Client) reply(ctx context.Context, l *link, to wire.Message, outcome rawjson.Member) {
 	body := string(rawjson.Object(rawjson.Member{Key: "jsonrpc", Value: `"2.0"`}, rawjson.Member{Key: "id", Value: rawjson.Value(to.ID)}, outcome))
-	ctx, cancel := context.WithTimeout(context.Background(), c.config.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
 	l.Send(ctx, c.prepare(l, Request{Raw: &body}), wire.Quiet{})
 }

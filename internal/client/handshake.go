@@ -34,14 +34,17 @@ func (c *Client) initialize(ctx context.Context, l link, revision string, shared
 		ex.Protocol = "" // the server agreed to none
 		return nil, ex
 	}
-	agreed := []string{result.Get("protocolVersion").Str}
-	if l.server.Protocol = c.choose(agreed); l.server.Protocol == "" {
-		return nil, c.noCommonRevision(ex, agreed)
-	}
-	l.server, l.greeting = Describe(l.server, rawjson.Value(result.Raw)), ex
 	if l.server.Transport == HTTP {
 		l.session = ex.Response.Header.Get(mcp.HeaderSession)
 	}
+	agreed := []string{result.Get("protocolVersion").Str}
+	if l.server.Protocol = c.choose(agreed); l.server.Protocol == "" {
+		if l.session != "" {
+			c.closeLink(&l)
+		}
+		return nil, c.noCommonRevision(ex, agreed)
+	}
+	l.server, l.greeting = Describe(l.server, rawjson.Value(result.Raw)), ex
 	return &l, ex
 }
 

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"context"
 	"sync/atomic"
 
 	"mcpdig/internal/mcp"
@@ -35,7 +36,7 @@ func (s *sharedStream) Heard(m wire.Message) {
 			continue
 		}
 		a.note(m)
-		if asked == nil && doesWork(a.request.Method) {
+		if asked == nil && a.mayAsk() {
 			asked = a
 		}
 	}
@@ -46,6 +47,13 @@ func (s *sharedStream) Heard(m wire.Message) {
 	default:
 		s.replyUnattended(m)
 	}
+}
+
+// mayAsk reports whether a question can belong to this request. One that comes
+// during the handshake or a listing is the server's own curiosity.
+func (a *attempt) mayAsk() bool {
+	_, listing := mcp.ListField[a.request.Method]
+	return !a.setup && !listing
 }
 
 func (a *attempt) owns(progress wire.Message) bool {
@@ -61,6 +69,6 @@ func (s *sharedStream) replyUnattended(m wire.Message) {
 	s.replying.Add(1)
 	go func() {
 		defer s.replying.Add(-1)
-		s.client.reply(l, m, unattended(m))
+		s.client.reply(context.Background(), l, m, unattended(m))
 	}()
 }

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -122,7 +123,11 @@ func (h *HTTP) readBody(ctx context.Context, body *body, ex *exchange.Exchange, 
 		ex.Failure = TooLarge(h.MaxSize)
 		return
 	}
-	text, err := readAll(watched{io.LimitReader(body, h.MaxSize+1), func([]byte) { listener.Receiving() }}, body.length)
+	text, err := readAll(watched{io.LimitReader(body, h.MaxSize+1), func(chunk []byte) {
+		if !blank(chunk) {
+			listener.Receiving()
+		}
+	}}, body.length)
 	if int64(len(text)) > h.MaxSize {
 		ex.Failure = TooLarge(h.MaxSize)
 		return
@@ -135,6 +140,9 @@ func (h *HTTP) readBody(ctx context.Context, body *body, ex *exchange.Exchange, 
 	}
 }
 
+// maxTrustedLength is the most memory that is set aside on a header's word alone.
+const maxTrustedLength = 64 << 20
+
 // readAll holds a body once if its length is known, and twice for a moment if not.
 func readAll(r io.Reader, length int64) (string, error) {
 	if length < 0 {
@@ -142,7 +150,7 @@ func readAll(r io.Reader, length int64) (string, error) {
 		return string(content), err
 	}
 	var text strings.Builder
-	text.Grow(int(length))
+	text.Grow(int(min(length, maxTrustedLength)))
 	_, err := io.CopyBuffer(&text, r, make([]byte, min(length+1, 256<<10)))
 	return text.String(), err
 }
@@ -212,12 +220,15 @@ func (w watched) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// midMessage calls receiving for each chunk that stops inside a line. Whole
-// lines, such as keep-alive comments, say nothing of the work.
+// midMessage calls receiving for each chunk from the inside of a long line. Short
+// lines, such as keep-alive comments or a flood of logs, say nothing of the work.
 func midMessage(r io.Reader, receiving func()) io.Reader {
 	return watched{r, func(chunk []byte) {
-		if last := chunk[len(chunk)-1]; last != '\n' && last != '\r' {
+		if bytes.IndexByte(chunk, '\n') < 0 && bytes.IndexByte(chunk, '\r') < 0 && !blank(chunk) {
 			receiving()
 		}
 	}}
 }
+
+// blank reports whether chunk is only the padding that keeps a connection alive.
+func blank(chunk []byte) bool { return len(bytes.TrimSpace(chunk)) == 0 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"sync/atomic"
 
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/sse"
@@ -18,6 +19,8 @@ type OldSSE struct {
 
 	http  *HTTP
 	close func()
+	// unterminated is the event that the stream ended on, if it had no closing blank line.
+	unterminated atomic.Pointer[string]
 }
 
 // OpenOldSSE opens the stream and waits for the endpoint. On failure it returns
@@ -41,7 +44,12 @@ func OpenOldSSE(ctx context.Context, h *HTTP, ex *exchange.Exchange, listener Li
 	t := &OldSSE{mux: newMux(listener), Endpoint: endpoint, http: h, close: body.cancel}
 	go func() {
 		defer body.Close()
-		err := h.eachMessage(events, func(text string) { t.route(text) })
+		err := h.eachMessage(events, func(event sse.Event) {
+			if event.Unterminated {
+				t.unterminated.Store(&event.Data)
+			}
+			t.route(event.Data)
+		})
 		t.end(h.failure(context.Background(), err, true))
 	}()
 	return t
@@ -76,6 +84,9 @@ func (t *OldSSE) Send(ctx context.Context, ex *exchange.Exchange, _ Listener) {
 		ex.Response.Body = "" // "Accepted"
 		return true
 	})
+	if last := t.unterminated.Load(); last != nil && *last == ex.Response.Body {
+		warnUnterminated(ex)
+	}
 }
 
 // Close ends the stream, and with it the session.

@@ -3,6 +3,7 @@ package wire
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"strings"
@@ -16,7 +17,10 @@ import (
 )
 
 const (
-	defaultResumeDelay = 250 * time.Millisecond
+	headerLastEvent = "Last-Event-ID"
+
+	defaultResumeDelay   = 250 * time.Millisecond
+	defaultRelistenDelay = time.Second
 	// maxIdleResumes bounds the attempts in a row that bring no new event.
 	maxIdleResumes = 3
 )
@@ -91,7 +95,7 @@ func (s *replyStream) take(event sse.Event) bool {
 		case m.isReply() && (m.hasError || m.answers(s.ex.Request) || s.ex.Request.ID == ""):
 			s.ex.Response.Body = replyText(s.ex.Request, m, event.Data)
 			if event.Unterminated {
-				s.ex.Warn("sse_unterminated", "the reply's event lacks its closing blank line; most clients would drop it")
+				warnUnterminated(s.ex)
 			}
 			return true
 		case m.isReply() || s.ex.Response.Status >= 300:
@@ -99,6 +103,10 @@ func (s *replyStream) take(event sse.Event) bool {
 		}
 	}
 	return false
+}
+
+func warnUnterminated(ex *exchange.Exchange) {
+	ex.Warn("sse_unterminated", "the reply's event lacks its closing blank line; most clients would drop it")
 }
 
 // replyText keeps a batch whole for the raw request that asked for one.
@@ -121,7 +129,7 @@ func (s *replyStream) resume(ctx context.Context) *body {
 	}
 	get := exchange.Exchange{Request: exchange.Request{URL: s.ex.Request.URL, Header: s.ex.Request.Header.Clone()}}
 	get.Request.Header.Del("Content-Type")
-	get.Request.Header.Set("Last-Event-ID", s.lastID)
+	get.Request.Header.Set(headerLastEvent, s.lastID)
 	if session := s.ex.Response.Header.Get(mcp.HeaderSession); session != "" {
 		get.Request.Header.Set(mcp.HeaderSession, session)
 	}
@@ -140,26 +148,35 @@ func (h *HTTP) openEvents(ctx context.Context, ex *exchange.Exchange) *body {
 	return nil
 }
 
-// Listen follows the stream on which a 2025 server speaks unasked, until it or
-// ctx ends. It calls opened once the server has answered, or has failed to.
+// Listen follows the stream on which a 2025 server speaks unasked, until ctx ends
+// or the server refuses it. It calls opened once the server has answered, or has
+// failed to. A server may close that stream at any time, so it is opened again.
 func (h *HTTP) Listen(ctx context.Context, ex *exchange.Exchange, listener Listener, opened func()) {
 	body := h.openEvents(ctx, ex)
 	opened()
-	if body == nil {
-		return
-	}
-	defer body.Close()
-	ex.Failure = h.failure(ctx, h.eachMessage(sse.NewReader(body, h.MaxSize), func(text string) {
-		for _, m := range unbatch(text) {
-			if m.isCall() {
-				listener.Heard(m)
+	for delay := defaultRelistenDelay; body != nil; body = h.openEvents(ctx, ex) {
+		events := sse.NewReader(body, h.MaxSize)
+		err := h.eachMessage(events, func(event sse.Event) {
+			for _, m := range unbatch(event.Data) {
+				if m.isCall() {
+					listener.Heard(m)
+				}
 			}
+		})
+		body.Close()
+		if delay = cmp.Or(events.Retry, delay); errors.Is(err, lines.ErrTooLong) || !Sleep(ctx, delay) {
+			ex.Failure = h.failure(ctx, err, true)
+			return
 		}
-	}), true)
+		if events.LastID != "" {
+			ex.Request.Header = ex.Request.Header.Clone() // net/http may still hold the old one
+			ex.Request.Header.Set(headerLastEvent, events.LastID)
+		}
+	}
 }
 
 // eachMessage hands over the messages of a stream, and returns the error that ended it.
-func (h *HTTP) eachMessage(events *sse.Reader, take func(text string)) error {
+func (h *HTTP) eachMessage(events *sse.Reader, take func(sse.Event)) error {
 	for {
 		event, err := events.Next()
 		if err != nil {
@@ -167,7 +184,7 @@ func (h *HTTP) eachMessage(events *sse.Reader, take func(text string)) error {
 		}
 		if event.Type == "" && event.Data != "" && (!event.Unterminated || rawjson.Valid(event.Data)) {
 			h.Trace.Received(event.Data)
-			take(event.Data)
+			take(event)
 		}
 	}
 }
