@@ -13,12 +13,11 @@ import (
 
 // Split cuts a line into words as a shell would, but expands nothing. On
 // Windows a backslash is part of a path, so it is kept.
-func Split(line string) ([]string, error) {
-	if runtime.GOOS == "windows" {
-		line = keepBackslashes(line)
-	}
+func Split(line string) ([]string, error) { return split(line, runtime.GOOS == "windows") }
+
+func split(line string, windows bool) ([]string, error) {
 	parser := shellwords.NewParser()
-	words, err := parser.Parse(line)
+	words, err := parser.Parse(settleBackslashes(line, windows))
 	if err != nil {
 		return nil, fmt.Errorf("a quote or a bracket is not closed in %q", line)
 	}
@@ -28,19 +27,30 @@ func Split(line string) ([]string, error) {
 	return words, nil
 }
 
-func keepBackslashes(line string) string {
+// settleBackslashes doubles each backslash that is text, and drops those that
+// mean nothing. Left to itself the parser reads \n as C does, not as a shell does.
+func settleBackslashes(line string, windows bool) string {
 	var b strings.Builder
-	var quote rune
-	for _, r := range line {
-		switch {
-		case r == quote:
+	var quote byte
+	for i := 0; i < len(line); i++ {
+		switch c := line[i]; {
+		case c == '\\' && quote != '\'':
+			if windows || i+1 == len(line) || quote == '"' && !strings.Contains("$`\"\\\n", line[i+1:i+2]) {
+				b.WriteString(`\\`)
+				continue
+			}
+			if i++; line[i] == '\n' {
+				continue
+			}
+			if !unicode.IsLetter(rune(line[i])) {
+				b.WriteByte(c)
+			}
+		case quote == 0 && (c == '\'' || c == '"'):
+			quote = c
+		case c == quote:
 			quote = 0
-		case quote == 0 && (r == '\'' || r == '"'):
-			quote = r
-		case r == '\\' && quote != '\'':
-			b.WriteRune(r)
 		}
-		b.WriteRune(r)
+		b.WriteByte(line[i])
 	}
 	return b.String()
 }
