@@ -34,7 +34,7 @@ func runPuppet() {
 		panic(err)
 	}
 	signal.Ignore(syscall.SIGTERM) // so that all of its stdin reaches the test
-	if len(os.Args) > 2 { // a child
+	if len(os.Args) > 2 {          // a child
 		_, _ = io.Copy(io.Discard, test)
 		return
 	}

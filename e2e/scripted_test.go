@@ -176,6 +176,9 @@ func httpTurn(w http.ResponseWriter, r *http.Request) *turn {
 	return x
 }
 
+// endOfStream, written to the stream of HTTP+SSE, closes it.
+const endOfStream = "(end of stream)"
+
 // oldSSE serves the HTTP+SSE transport of 2024, and returns the URL of its stream.
 func (s *scripted) oldSSE() string {
 	routes := http.NewServeMux()
@@ -189,7 +192,7 @@ func (s *scripted) oldSSE() string {
 			}
 		}
 		s.mu.Unlock()
-		for text := "event: endpoint\ndata: /messages?session=1\n\n"; ; {
+		for text := "event: endpoint\ndata: /messages?session=1\n\n"; text != endOfStream; {
 			x.write(text)
 			select {
 			case text = <-texts:

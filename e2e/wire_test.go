@@ -380,3 +380,12 @@ func TestDeclaredLengthIsNotTrustedWithMemory(t *testing.T) {
 	s := newScripted(t, mcp.Modern).on(mcp.CallTool, replyHTTP(200, "{", "Content-Length", "900000000000000"))
 	callT(t, s.http(), "--max-size", "1PB").exits(6).has("code", "connection_lost")
 }
+
+func TestOldSSEStreamThatEndsOnAWholeReply(t *testing.T) {
+	t.Parallel()
+	s := newScripted(t, "2024-11-05").on(mcp.CallTool, func(x *turn) {
+		x.write("data: " + x.reply("result", textResult("done")))
+		x.write(endOfStream)
+	})
+	callT(t, s.oldSSE()).exits(0).has("data", "done", "warnings.0.code", "sse_unterminated")
+}

@@ -30,12 +30,13 @@ func split(line string, windows bool) ([]string, error) {
 // settleBackslashes doubles each backslash that is text, and drops those that
 // mean nothing. Left to itself the parser reads \n as C does, not as a shell does.
 func settleBackslashes(line string, windows bool) string {
+	const escapableInQuotes = "$`\"\\\n"
 	var b strings.Builder
 	var quote byte
 	for i := 0; i < len(line); i++ {
 		switch c := line[i]; {
 		case c == '\\' && quote != '\'':
-			if windows || i+1 == len(line) || quote == '"' && !strings.Contains("$`\"\\\n", line[i+1:i+2]) {
+			if windows || i+1 == len(line) || quote == '"' && strings.IndexByte(escapableInQuotes, line[i+1]) < 0 {
 				b.WriteString(`\\`)
 				continue
 			}

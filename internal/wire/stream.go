@@ -53,7 +53,7 @@ func (h *HTTP) readStream(ctx context.Context, body *body, ex *exchange.Exchange
 	}
 	switch {
 	case err == nil:
-	case err == io.EOF && ctx.Err() == nil && (s.stray != "" || ex.Response.Status >= 300):
+	case errors.Is(err, io.EOF) && ctx.Err() == nil && (s.stray != "" || ex.Response.Status >= 300):
 		ex.Response.Body = s.stray
 	default:
 		ex.Failure = h.failure(ctx, err, true)
