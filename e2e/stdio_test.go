@@ -36,7 +36,7 @@ func TestLateAnswerToTheProbeWins(t *testing.T) {
 		x.server.await(mcp.Initialize)
 		usually(x)
 	})
-	callT(t, s.stdio()).exits(0).has("protocol", mcp.Modern)
+	callT(t, s.stdio(), "--timeout", shortTimeout.String()).exits(0).has("protocol", mcp.Modern)
 	s.gotTimes(mcp.Initialized, 0)
 }
 

@@ -229,6 +229,15 @@ func TestEventStreamOddities(t *testing.T) {
 	})
 }
 
+func TestEventStreamIsKnownWhateverItsParameters(t *testing.T) {
+	t.Parallel()
+	s := newScripted(t, mcp.Modern).on(mcp.CallTool, func(x *turn) {
+		x.setHeader("Content-Type", "Text/Event-Stream ; charset=utf8; charset=utf-8")
+		x.respond(http.StatusOK, "data: "+x.reply("result", textResult("done"))+"\n\n")
+	})
+	callT(t, s.http()).exits(0)
+}
+
 func TestOldSSEEndpointOnAnotherOriginGetsNothing(t *testing.T) {
 	t.Parallel()
 	other := newScripted(t, mcp.Legacy)
@@ -342,6 +351,10 @@ func TestTimeLimits(t *testing.T) {
 		x.write("data: " + x.reply("result", textResult("done")) + "\n")
 		x.hang()
 	}, "--timeout", "data", "done", "warnings.0.code", "sse_unterminated")
+	start(overHTTP, func(x *turn) {
+		x.send(`{"jsonrpc":"2.0","id":99,"result":{}}`)
+		x.hang()
+	}, "--timeout", "code", "invalid_reply", "ran", "maybe")
 	for _, check := range checks {
 		check()
 	}

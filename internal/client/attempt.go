@@ -42,7 +42,11 @@ type attempt struct {
 
 // attempt sends ex on l, under the client's limits of time.
 func (c *Client) attempt(ctx context.Context, l *link, ex *exchange.Exchange, ask Asker) {
-	ctx, dog := startWatchdog(ctx, c.config.Timeout, c.config.MaxTime)
+	silence := c.config.Timeout
+	if ex.Setup && ex.Request.Method == mcp.Discover && l.server.Transport == Stdio {
+		silence += probeWait // its answer counts for as long as that of initialize is awaited
+	}
+	ctx, dog := startWatchdog(ctx, silence, c.config.MaxTime)
 	a := &attempt{client: c, link: l, request: ex.Request, setup: ex.Setup, ask: ask, watchdog: dog, ctx: ctx}
 	c.attempts.add(a)
 	l.Send(ctx, ex, a)

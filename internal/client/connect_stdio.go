@@ -40,7 +40,7 @@ func (c *Client) connectStdio(ctx context.Context) (*link, *exchange.Exchange) {
 	select {
 	case p := <-answered:
 		return c.afterProbe(ctx, l, p, shared)
-	case <-time.After(probeWait):
+	case <-time.After(min(probeWait, c.config.Timeout)):
 		return c.afterSilence(ctx, l, answered, shared)
 	}
 }
@@ -94,7 +94,7 @@ func (c *Client) afterSilence(ctx context.Context, l link, answered <-chan probe
 	case p = <-answered:
 	case <-initialized:
 		wait := overtakeWait
-		if session == nil {
+		if session == nil && ex.Failure == nil { // refused, as a 2026 server would
 			wait = probeWait
 		}
 		select {

@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
-	"mime"
 	"net"
 	"net/http"
 	"strings"
@@ -156,8 +155,9 @@ func readAll(r io.Reader, length int64) (string, error) {
 }
 
 func isEventStream(response exchange.Response) bool {
-	kind, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
-	return kind == "text/event-stream"
+	// Whatever its parameters are: mime.ParseMediaType gives up on a repeated one.
+	kind, _, _ := strings.Cut(response.Header.Get("Content-Type"), ";")
+	return strings.EqualFold(strings.TrimSpace(kind), "text/event-stream")
 }
 
 func (o Options) failure(ctx context.Context, err error, sent bool) *exchange.Failure {

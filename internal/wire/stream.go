@@ -51,12 +51,15 @@ func (h *HTTP) readStream(ctx context.Context, body *body, ex *exchange.Exchange
 			idle = -1
 		}
 	}
-	switch {
-	case err == nil:
-	case errors.Is(err, io.EOF) && ctx.Err() == nil && (s.stray != "" || ex.Response.Status >= 300):
+	if err == nil {
+		return
+	}
+	failure := h.failure(ctx, err, true)
+	nothingMore := errors.Is(err, io.EOF) && ctx.Err() == nil || failure.Code == exchange.Timeout
+	if nothingMore && (s.stray != "" || ex.Response.Status >= http.StatusMultipleChoices) {
 		ex.Response.Body = s.stray
-	default:
-		ex.Failure = h.failure(ctx, err, true)
+	} else {
+		ex.Failure = failure
 	}
 }
 
