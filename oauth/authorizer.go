@@ -1,49 +1,158 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"net"
 	"net/http"
-	"time"
+	"net/url"
+	"sync"
 
-	"mcpdig/internal/exchange"
-	"mcpdig/internal/rawjson"
-	"mcpdig/internal/secret"
+	"golang.org/x/sync/semaphore"
 )
 
-type client struct {
-	ID, PrivateKey string
-	Algorithms     []string
+// A source is where the held token came from.
+type source int
+
+const (
+	fromStore source = iota
+	fromRenewal
+	fromSignIn
+)
+
+// An Authorizer holds the sign-in to one server. It is safe for concurrent use.
+type Authorizer struct {
+	config Config
+	server *url.URL
+	lookup lookupFunc
+	web    func() *web
+	heard  feedback
+
+	// turn guards all below. It is held throughout a sign-in, so that many
+	// calls that meet one refusal cause one.
+	turn   *semaphore.Weighted
+	looked bool
+	held   *credential
+	source source
+	// ours holds every Authorization header that was held.
+	ours map[string]bool
+	// renewalErr is why the held token could not be renewed.
+	renewalErr               error
+	authorizations, renewals int
+	setback                  setback
 }
 
-type Authorizer struct{}
-
-type Farewell struct {
-	WasSignedIn bool   `json:"was_signed_in"`
-	Revoked     bool   `json:"revoked"`
-	Problem     string `json:"problem,omitempty"`
+// New returns an Authorizer for config.Server. It reads and sends nothing.
+func New(config Config) *Authorizer {
+	server, err := url.Parse(config.Server)
+	if err != nil {
+		server = &url.URL{} // no credential is for it, and no sign-in will begin
+	}
+	a := &Authorizer{config: config, server: server, lookup: net.DefaultResolver.LookupNetIP, turn: semaphore.NewWeighted(1), ours: map[string]bool{}}
+	a.web = sync.OnceValue(func() *web { return a.newWeb(server) })
+	s := config.Settings
+	remember(config.Secrets, s.ClientSecret.Reveal(), s.PrivateKey.Reveal(), s.Assertion.Reveal())
+	return a
 }
 
-type Status struct {
-	Resource    string        `json:"resource"`
-	Issuer      string        `json:"issuer"`
-	ClientID    string        `json:"client_id,omitempty"`
-	Grant       string        `json:"grant"`
-	Scopes      []string      `json:"scopes,omitempty"`
-	Expires     time.Time     `json:"expires,omitzero"`
-	Refreshable bool          `json:"refreshable"`
-	DPoP        bool          `json:"dpop"`
-	Storage     string        `json:"storage"`
-	Claims      rawjson.Value `json:"claims,omitempty"`
-	Problems    []string      `json:"problems,omitempty"`
+func (a *Authorizer) newWeb(anchor *url.URL) *web {
+	return &web{
+		guard:   newGuard(anchor, cmp.Or(a.config.Transport, &http.Transport{}), a.lookup),
+		timeout: cmp.Or(a.config.Timeout, defaultTimeout), secrets: a.config.Secrets, trace: a.config.Trace,
+	}
 }
 
-func New(Config) *Authorizer { return &Authorizer{} }
+// Authorize adds the token, if there is one, to a request for the server, and
+// renews it first if it is due. If that fails the request goes without, so that
+// its refusal leads on. Somebody else's Authorization header is left alone.
+func (a *Authorizer) Authorize(ctx context.Context, method, address string, header http.Header) error {
+	if err := a.turn.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer a.turn.Release(1)
+	if a.foreign(header) {
+		return nil
+	}
+	header.Del("Authorization") // from before a redirect
+	header.Del(headerProof)
+	target, ok := a.mayCarryToken(address)
+	if !ok {
+		return nil
+	}
+	if err := a.freshen(ctx); err != nil {
+		return err
+	}
+	c := a.usable()
+	if c == nil {
+		return nil
+	}
+	if c.TokenType == typeDPoP {
+		proof, err := dpopProof(c.DPoPKey, method, target, a.heard.currentNonce(), c.AccessToken)
+		if err != nil {
+			return err
+		}
+		header.Set(headerProof, proof)
+	}
+	header.Set("Authorization", c.authorization())
+	return nil
+}
 
-func (*Authorizer) Authorize(context.Context, string, string, http.Header) error { return nil }
-func (*Authorizer) Answer(context.Context, exchange.Exchange) (bool, error)      { return false, nil }
-func (*Authorizer) Observe(exchange.Exchange)                                    {}
-func (*Authorizer) Login(context.Context, http.Header) error                     { return errors.ErrUnsupported }
-func (*Authorizer) Logout(context.Context) (Farewell, error)                     { return Farewell{}, errors.ErrUnsupported }
-func (*Authorizer) Status() (Status, bool, error)                                { return Status{}, false, nil }
-func (*Authorizer) Token(context.Context) (secret.Value, error)                  { return secret.Value{}, ErrNotSignedIn }
+// mayCarryToken allows the server's whole origin: the HTTP+SSE transport posts
+// to a sibling of the endpoint.
+func (a *Authorizer) mayCarryToken(address string) (*url.URL, bool) {
+	target, err := url.Parse(address)
+	return target, err == nil && sameOrigin(target, a.server) && secure(address)
+}
+
+func (a *Authorizer) foreign(header http.Header) bool {
+	sent := header.Get("Authorization")
+	return sent != "" && !a.ours[sent]
+}
+
+// freshen looks for a stored credential once, and renews it when it is due.
+func (a *Authorizer) freshen(ctx context.Context) error {
+	if !a.looked {
+		if err := a.look(); err != nil {
+			return err
+		}
+	}
+	if a.held == nil || !a.held.due() || !a.held.renewable(a.config.Settings) || a.renewalErr != nil {
+		return nil
+	}
+	return a.tryRenewal(ctx)
+}
+
+// tryRenewal keeps a failed step in renewalErr, and returns any other error.
+func (a *Authorizer) tryRenewal(ctx context.Context) error {
+	err := a.renew(ctx)
+	if _, failed := errors.AsType[*Error](err); failed {
+		a.renewalErr = err
+	} else if !errors.Is(err, ErrNotSignedIn) {
+		return err
+	}
+	return nil
+}
+
+func (a *Authorizer) look() error {
+	c, err := a.find()
+	if err == nil {
+		a.hold(c, fromStore)
+	}
+	return err
+}
+
+func (a *Authorizer) hold(c *credential, from source) {
+	a.looked, a.held, a.source, a.renewalErr = true, c, from, nil
+	if c != nil {
+		a.ours[c.authorization()] = true
+	}
+}
+
+// usable returns the credential that a request would carry now, or nil.
+func (a *Authorizer) usable() *credential {
+	if a.held == nil || a.renewalErr != nil && a.held.expired() {
+		return nil
+	}
+	return a.held
+}
