@@ -402,3 +402,17 @@ func TestOldSSEStreamThatEndsOnAWholeReply(t *testing.T) {
 	})
 	callT(t, s.oldSSE()).exits(0).has("data", "done", "warnings.0.code", "sse_unterminated")
 }
+
+func TestJSONLabelledAsAStreamIsStillRead(t *testing.T) {
+	t.Parallel()
+	refusal := replyHTTP(http.StatusUnauthorized, `{"error":"invalid_token"}`, "Content-Type", "text/event-stream")
+	server := newScripted(t, "2026-07-28").on("tools/call", refusal)
+	newUser(t).run("call", server.http(), "t", "--json").exits(6).has("code", "invalid_token")
+}
+
+func TestAHandshakeOfTheUsersOwnIsClosedToo(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.run("rpc", "demo", "initialize", "protocolVersion=2025-11-25", "capabilities:={}", "clientInfo[name]=x", "clientInfo[version]=1", "-v").
+		exits(0).shows("DELETE")
+}

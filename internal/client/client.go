@@ -34,8 +34,7 @@ type Config struct {
 	// Header overrides the headers that the client would send; an empty value removes one.
 	Header       http.Header
 	RoundTripper http.RoundTripper
-	// Authorize, if set, adds credentials to the headers of each HTTP request.
-	Authorize func(ctx context.Context, method string, request exchange.Request) *exchange.Failure
+	Authorize    wire.Authorize
 
 	// Transport and Protocol are detected when they are empty.
 	Transport string
@@ -95,7 +94,7 @@ func New(config Config) *Client {
 	options := wire.Options{MaxSize: config.MaxSize, Trace: config.Trace}
 	return &Client{
 		config: config, url: config.URL, preferred: config.Protocol,
-		http: &wire.HTTP{Options: options, RoundTripper: config.RoundTripper},
+		http: &wire.HTTP{Options: options, RoundTripper: config.RoundTripper, Authorize: config.Authorize},
 	}
 }
 
@@ -208,6 +207,16 @@ func (c *Client) closeLink(l *link) {
 		c.http.Delete(ctx, c.bodiless(l))
 	}
 	l.Close()
+}
+
+// adopt takes on the session that a handshake of the user's own opened, so that it is closed too.
+func (c *Client) adopt(l *link, session string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.link == l && l.session == "" && session != "" {
+		adopted := *l
+		adopted.session, adopted.stopListening, c.link = session, func() {}, &adopted
+	}
 }
 
 // expire forgets a session that the server no longer knows, so that the next

@@ -224,6 +224,9 @@ func (c *Client) Do(ctx context.Context, r Request) *exchange.Exchange {
 		l.awaitListening(ctx)
 	}
 	c.attempt(ctx, l, ex, r.Ask)
+	if ex.Request.Method == mcp.Initialize {
+		c.adopt(l, ex.Response.Header.Get(mcp.HeaderSession))
+	}
 	if ex.Response.Status == http.StatusNotFound && l.session != "" {
 		c.expire(l)
 	}

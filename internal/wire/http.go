@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/tls"
@@ -36,7 +37,12 @@ func NewRoundTripper(config *tls.Config) *http.Transport {
 type HTTP struct {
 	Options
 	RoundTripper http.RoundTripper
+	// Authorize may be nil.
+	Authorize Authorize
 }
+
+// Authorize adds credentials to the headers of a request that is about to leave.
+type Authorize func(ctx context.Context, method string, request exchange.Request) *exchange.Failure
 
 // Close does nothing: a session belongs to the client.
 func (h *HTTP) Close() {}
@@ -48,12 +54,12 @@ func (h *HTTP) Send(ctx context.Context, ex *exchange.Exchange, listener Listene
 	if body == nil {
 		return
 	}
-	if isEventStream(ex.Response) && awaitsReply(ex.Request) {
+	if isEventStream(ex.Response) && awaitsReply(ex.Request) && !body.startsWith('{') {
 		h.readStream(ctx, body, ex, listener)
 		return
 	}
 	defer body.Close()
-	if !isEventStream(ex.Response) {
+	if !isEventStream(ex.Response) || awaitsReply(ex.Request) {
 		h.readBody(ctx, body, ex, listener)
 	}
 }
@@ -68,6 +74,11 @@ func (h *HTTP) Delete(ctx context.Context, ex *exchange.Exchange) {
 // open sends the request and returns the body once the headers are in, or nil
 // with ex.Failure set. It follows no redirect.
 func (h *HTTP) open(ctx context.Context, method string, ex *exchange.Exchange) *body {
+	if h.Authorize != nil {
+		if ex.Failure = h.Authorize(ctx, method, ex.Request); ex.Failure != nil {
+			return nil
+		}
+	}
 	// The request outlives ctx once its reply is in, so that the rest of a
 	// stream can be drained and the connection used again.
 	requestCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -186,6 +197,18 @@ func (b *body) Close() error {
 	b.detach()
 	defer b.cancel()
 	return b.ReadCloser.Close()
+}
+
+// startsWith looks at the first byte without taking it. A gateway that refuses
+// a request may send plain JSON under the stream's content type.
+func (b *body) startsWith(c byte) bool {
+	buffered := bufio.NewReaderSize(b.ReadCloser, 16)
+	b.ReadCloser = struct {
+		io.Reader
+		io.Closer
+	}{buffered, b.ReadCloser}
+	first, err := buffered.Peek(1)
+	return err == nil && first[0] == c
 }
 
 // drain closes a stream whose reply is in. The end of the stream is normally
