@@ -135,7 +135,7 @@ func (a *Authorizer) Status() (Status, bool, error) {
 	}
 	status := Status{
 		Resource: c.Resource, Issuer: c.Issuer, ClientID: c.Client.ID, Grant: c.Grant, Scopes: c.Scopes,
-		Expires: c.Expires.Truncate(time.Second), Refreshable: c.renewable(a.config.Settings), DPoP: c.TokenType == typeDPoP,
+		Expires: c.Expires.Round(time.Second), Refreshable: c.renewable(a.config.Settings), DPoP: c.TokenType == typeDPoP,
 		Storage: a.config.Vault.Where(c.Key), Claims: Claims(c.AccessToken),
 	}
 	note := func(problem string) { status.Problems = append(status.Problems, clip(problem)) }

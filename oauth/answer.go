@@ -80,7 +80,7 @@ func (a *Authorizer) mend(ctx context.Context, w wish) (again bool, err error) {
 		}
 	}
 	if w.site, err = a.discover(ctx, w.challenge); err != nil {
-		return false, err
+		return false, a.failed(ctx, err)
 	}
 	stored, err := a.load(w.key())
 	if err != nil {
@@ -108,10 +108,18 @@ func (a *Authorizer) mend(ctx context.Context, w wish) (again bool, err error) {
 		}
 	}
 	a.authorizations++
-	if err = a.signIn(ctx, w); err != nil && ctx.Err() == nil {
+	if err := a.signIn(ctx, w); err != nil {
+		return false, a.failed(ctx, err)
+	}
+	return true, nil
+}
+
+// failed spares the next refusal a sign-in that would end the same way.
+func (a *Authorizer) failed(ctx context.Context, err error) error {
+	if ctx.Err() == nil {
 		a.setback = setback{time.Now(), err}
 	}
-	return err == nil, err
+	return err
 }
 
 // mendToken deals with a refused token of the right issuer. Unless it settles
