@@ -15,7 +15,9 @@ func TestNothingIsSentWithoutConsent(t *testing.T) {
 	w := newWorld(t)
 	w.person.declines = true
 	a := w.command()
-	equal(t, "again", w.refuse(a, 401, "Bearer") || w.refuse(a, 401, "Bearer"), false)
+	for range 2 {
+		equal(t, "again", w.refuse(a, 401, "Bearer"), false)
+	}
 	equal(t, "questions", len(w.person.reasons), 1)
 	equal(t, "requests", len(w.mcp.got(""))+len(w.issuer.got("")), 0)
 }

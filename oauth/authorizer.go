@@ -117,21 +117,22 @@ func (a *Authorizer) freshen(ctx context.Context) error {
 			return err
 		}
 	}
-	if a.held == nil || !a.held.due() || !a.held.renewable(a.config.Settings) || a.renewalErr != nil {
-		return nil
+	if a.held != nil && a.held.due() && a.held.renewable(a.config.Settings) && a.renewalErr == nil {
+		return a.tryRenewal(ctx)
 	}
-	return a.tryRenewal(ctx)
+	return nil
 }
 
 // tryRenewal keeps a failed step in renewalErr, and returns any other error.
 func (a *Authorizer) tryRenewal(ctx context.Context) error {
 	err := a.renew(ctx)
 	if _, failed := errors.AsType[*Error](err); failed {
-		a.renewalErr = err
-	} else if !errors.Is(err, ErrNotSignedIn) {
-		return err
+		a.renewalErr, err = err, nil
 	}
-	return nil
+	if errors.Is(err, ErrNotSignedIn) {
+		return nil
+	}
+	return err
 }
 
 func (a *Authorizer) look() error {

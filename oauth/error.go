@@ -29,8 +29,8 @@ const (
 	stepDevice           = "device authorization"
 	stepToken            = "token request"
 	stepRefresh          = "token refresh"
-	stepIdPMetadata      = "identity provider metadata"
-	stepIdPExchange      = "identity provider token exchange"
+	stepProviderMetadata = "identity provider metadata"
+	stepProviderExchange = "identity provider token exchange"
 	stepRevocation       = "token revocation"
 )
 

@@ -151,14 +151,14 @@ func (a *Authorizer) exchangeIDToken(ctx context.Context, c *credential) (string
 	}
 	w := a.newWeb(provider) // the user named it, so it may be private though the server is not
 	defer w.guard.direct.CloseIdleConnections()
-	metadata, err := w.issuerMetadata(ctx, request{step: stepIdPMetadata, url: s.IdPIssuer, side: SideSettings}, false)
+	metadata, err := w.issuerMetadata(ctx, request{step: stepProviderMetadata, url: s.IdPIssuer, side: SideSettings}, false)
 	if err != nil {
 		return "", err
 	}
 	// An ID token's audience is the client that it was issued to.
 	id := cmp.Or(s.IdPClientID, Claims(s.Assertion.Reveal()).Get("aud").Str)
 	at := caller{web: w, client: client{ID: id, AuthMethod: authNone}}
-	t, err := at.token(ctx, stepIdPExchange, metadata.TokenEndpoint, url.Values{
+	t, err := at.token(ctx, stepProviderExchange, metadata.TokenEndpoint, url.Values{
 		"grant_type":           {"urn:ietf:params:oauth:grant-type:token-exchange"},
 		"requested_token_type": {"urn:ietf:params:oauth:token-type:id-jag"},
 		"subject_token_type":   {"urn:ietf:params:oauth:token-type:id_token"},

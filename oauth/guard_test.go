@@ -97,11 +97,11 @@ func TestGuardChecksWhatIsDialled(t *testing.T) {
 // Nothing is dialled here: allows only looks at the host.
 func TestPrivateHosts(t *testing.T) {
 	g := newGuard(&url.URL{Scheme: "https", Host: "203.0.113.7"}, &http.Transport{}, resolving("203.0.113.8"))
-	for _, host := range strings.Fields("localhost a.localhost 127.1 0x7f000001 0.0.0.0 10.1.1.1 172.16.0.1 192.168.0.1 169.254.0.1 100.64.0.1 " +
+	for host := range strings.FieldsSeq("localhost a.localhost 127.1 0x7f000001 0.0.0.0 10.1.1.1 172.16.0.1 192.168.0.1 169.254.0.1 100.64.0.1 " +
 		"[::1] [::] [fd00::1] [fe80::1] [::ffff:10.0.0.1] [64:ff9b::a00:1]") {
 		equal(t, host, g.allows(t.Context(), &url.URL{Host: host}), false)
 	}
-	for _, host := range strings.Fields("id.example 198.51.100.1 [2001:db8::1]") {
+	for host := range strings.FieldsSeq("id.example 198.51.100.1 [2001:db8::1]") {
 		equal(t, host, g.allows(t.Context(), &url.URL{Host: host}), true)
 	}
 	g.lookup = resolving("10.0.0.1")

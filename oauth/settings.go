@@ -32,7 +32,7 @@ type Settings struct {
 	PrivateKey secret.Value
 	// Assertion is the JWT of GrantJWTBearer, or the ID token of GrantIDJAG.
 	Assertion              secret.Value
-	IdPIssuer, IdPClientID string
+	IdPIssuer, IdPClientID string //nolint:revive // IdP is how the term is spelled
 	DPoP                   bool
 	RedirectURI, Issuer    string
 }
