@@ -37,6 +37,8 @@ type app struct {
 	options
 	// intercept, if set, takes an outcome in place of printing it.
 	intercept func(call.Outcome)
+	// unrecorded keeps calls that are not the user's own out of the history.
+	unrecorded bool
 }
 
 // Main runs the command in os.Args and returns its exit code.

@@ -85,6 +85,7 @@ func (a *app) tour(ctx context.Context) {
 	} {
 		child := &app{environment: a.environment, args: strings.Fields(step.command)[1:]}
 		child.console = func() ask.Console { return nil }
+		child.unrecorded = true
 		child.intercept = func(outcome call.Outcome) { a.print.TourStep(step.title, step.command, outcome.Verdict) }
 		child.run(ctx)
 	}

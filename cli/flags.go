@@ -34,6 +34,9 @@ type options struct {
 	maxSize          size
 	retries          uint
 
+	configFile string
+	noHistory  bool
+
 	signIn signInOptions
 	policy ask.Policy
 	base   string
@@ -47,6 +50,8 @@ type flagSets struct {
 	link, server *pflag.FlagSet
 	// work is for requests that run the server's own code, and items for those with arguments.
 	work, items *pflag.FlagSet
+	// files is for whatever reads the config or keeps history; link includes it.
+	files *pflag.FlagSet
 }
 
 // The headings of a command's help, in order.
@@ -57,9 +62,10 @@ const (
 	requestFlags  = "Request"
 	limitFlags    = "Limits"
 	signInFlags   = "Sign-in"
+	fileFlags     = "Files"
 )
 
-var flagHeadings = []string{ownFlags, outputFlags, questionFlags, requestFlags, limitFlags, signInFlags}
+var flagHeadings = []string{ownFlags, outputFlags, questionFlags, requestFlags, limitFlags, signInFlags, fileFlags}
 
 const headingKey = "heading"
 
@@ -87,8 +93,18 @@ func newFlagSet() *pflag.FlagSet {
 }
 
 func (o *options) flagSets() flagSets {
-	data, link := o.dataFlags(), o.linkFlags()
-	return flagSets{data: data, verdict: o.verdictFlags(data), link: link, server: o.serverFlags(link), work: o.workFlags(), items: o.itemFlags()}
+	f := flagSets{data: o.dataFlags(), files: o.fileFlags(), work: o.workFlags(), items: o.itemFlags()}
+	f.verdict, f.link = o.verdictFlags(f.data), o.linkFlags(f.files)
+	f.server = o.serverFlags(f.link)
+	return f
+}
+
+func (o *options) fileFlags() *pflag.FlagSet {
+	f := newFlagSet()
+	f.StringVar(&o.configFile, "config", "", "read named servers from this `FILE`, and trust it")
+	f.BoolVar(&o.noHistory, "no-history", false, "record nothing")
+	under(fileFlags, f)
+	return f
 }
 
 func (o *options) dataFlags() *pflag.FlagSet {
@@ -108,7 +124,7 @@ func (o *options) verdictFlags(data *pflag.FlagSet) *pflag.FlagSet {
 	return f
 }
 
-func (o *options) linkFlags() *pflag.FlagSet {
+func (o *options) linkFlags(files *pflag.FlagSet) *pflag.FlagSet {
 	f := newFlagSet()
 	f.BoolVarP(&o.verbose, "verbose", "v", false, "trace each message, header and sign-in step on stderr")
 	under(outputFlags, f)
@@ -121,6 +137,8 @@ func (o *options) linkFlags() *pflag.FlagSet {
 	f.StringVar(&o.tls.keyFile, "key", "", "the certificate's key, if that is in a `FILE` of its own")
 	f.BoolVar(&o.tls.insecure, "insecure", false, "do not verify the server's certificate")
 	under(requestFlags, f)
+
+	f.AddFlagSet(files)
 
 	o.timeout = duration(time.Minute)
 	f.Var(&o.timeout, "timeout", "give up after this much silence; progress resets it")

@@ -34,7 +34,7 @@ func (a *app) login(ctx context.Context, server string) error {
 	}
 	// The challenge is drawn by a request with no credential, and no effect.
 	anonymous := c.config
-	anonymous.Authorizer, anonymous.Client.Authorize, anonymous.Client.Trace = nil, nil, nil
+	anonymous.Authorizer, anonymous.Client.Credentials, anonymous.Client.Trace = nil, nil, nil
 	drawn := listTools(ctx, anonymous)
 	if drawn.Preview != nil || drawn.Verdict.HTTPStatus == 0 {
 		return a.report(drawn, nil)

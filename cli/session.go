@@ -41,6 +41,10 @@ func (a *app) withSession(server string, use func(session) error) error {
 	if err != nil {
 		return err
 	}
+	if recorder := a.newRecorder(a.recordTemplate(c)); recorder != nil {
+		defer recorder.close()
+		c.config.Recorder = recorder
+	}
 	s := call.Open(c.config)
 	defer s.Close()
 	return use(session{s, c})
@@ -70,7 +74,7 @@ func (a *app) connect(server string) (connection, error) {
 		Notice:   a.print.Notice,
 	}}
 	if c.authorizer, err = a.newAuthorizer(t, transport); c.authorizer != nil {
-		c.config.Authorizer, c.config.Client.Authorize = c.authorizer, c.authorizer.authorize
+		c.config.Authorizer, c.config.Client.Credentials = c.authorizer, c.authorizer
 	}
 	return c, err
 }

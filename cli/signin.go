@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -117,26 +116,14 @@ func (a *app) newAuthorizer(t target, transport *http.Transport) (*authorizer, e
 }
 
 // An authorizer puts what goes wrong in a sign-in in the terms of an exchange.
-type authorizer struct {
-	*oauth.Authorizer
-
-	mu sync.Mutex
-	// broke keeps a command whose sign-in failed from opening the browser again.
-	broke *exchange.Failure
-}
+type authorizer struct{ *oauth.Authorizer }
 
 func (z *authorizer) Answer(ctx context.Context, refused exchange.Exchange) (bool, *exchange.Failure) {
-	z.mu.Lock()
-	defer z.mu.Unlock()
-	if z.broke != nil {
-		return false, z.broke
-	}
 	again, err := z.Authorizer.Answer(ctx, refused)
-	z.broke = signInFailure(ctx, err)
-	return again, z.broke
+	return again, signInFailure(ctx, err)
 }
 
-func (z *authorizer) authorize(ctx context.Context, method string, request exchange.Request) *exchange.Failure {
+func (z *authorizer) Sign(ctx context.Context, method string, request exchange.Request) *exchange.Failure {
 	return signInFailure(ctx, z.Authorize(ctx, method, request.URL, request.Header))
 }
 

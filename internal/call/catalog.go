@@ -64,7 +64,7 @@ func (j *job) tools(ctx context.Context, current bool) toolList {
 func (j *job) fetchTools(ctx context.Context) toolList {
 	listing := j.newJob(client.Request{Method: mcp.ListTools})
 	listing.mended.retries = j.config.Retries // the call goes out even if the listing fails
-	return j.catalog.keep(listing.list(ctx))
+	return j.catalog.keep(listing.fetchPages(ctx))
 }
 
 // find returns the named tool, or the zero Tool.

@@ -21,6 +21,8 @@ type job struct {
 	started  time.Time
 	// tool is what the listing says of the tool that is called, if anything.
 	tool mcp.Tool
+	// name is that of the tool, for the record of a call that never left.
+	name, recordID string
 
 	// exchanges and verdict have their secrets hidden; last is as it came.
 	exchanges []exchange.Exchange
@@ -36,6 +38,9 @@ func (s *Session) newJob(request client.Request) *job {
 	if request.Raw == nil && s.config.Prompter != nil {
 		j.dialogue = s.config.Prompter.Begin()
 		j.request.Ask = j.answerDuringCall
+	}
+	if s.config.Recorder != nil {
+		j.request.Leaving = j.recordLeaving
 	}
 	return j
 }

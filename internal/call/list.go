@@ -18,13 +18,18 @@ import (
 // List fetches every page of a listing. The outcome's data holds the items.
 func (s *Session) List(ctx context.Context, method string) Outcome {
 	j := s.newJob(client.Request{Method: method})
-	if s.config.DryRun {
-		return j.run(ctx)
-	}
-	return j.list(ctx)
+	return j.finish(j.list(ctx))
 }
 
+// list is fetchPages, unless a dry run holds that back.
 func (j *job) list(ctx context.Context) Outcome {
+	if j.config.DryRun {
+		return j.run(ctx)
+	}
+	return j.fetchPages(ctx)
+}
+
+func (j *job) fetchPages(ctx context.Context) Outcome {
 	var pages []exchange.Exchange
 	for pager, more := j.client.Pager(), true; more; {
 		j.exchanges = nil // each page is judged alone, and all of them once at the end
@@ -67,12 +72,16 @@ func (s *Session) Tools(ctx context.Context) Outcome {
 
 // Resources lists resources and then templates, as one listing.
 func (s *Session) Resources(ctx context.Context) Outcome {
-	outcome := s.List(ctx, mcp.ListResources)
+	j := s.newJob(client.Request{Method: mcp.ListResources})
+	return j.finish(s.withTemplates(ctx, j.list(ctx)))
+}
+
+func (s *Session) withTemplates(ctx context.Context, outcome Outcome) Outcome {
 	v := &outcome.Verdict
 	if v.Class != verdict.OK {
 		return outcome
 	}
-	templates := s.List(ctx, mcp.ListTemplates)
+	templates := s.newJob(client.Request{Method: mcp.ListTemplates}).list(ctx)
 	if code := templates.Verdict.RPCCode; code != nil && *code == mcp.MethodNotFound {
 		return outcome // many servers have resources and no templates
 	}

@@ -29,6 +29,8 @@ type Config struct {
 	Prompter *ask.Prompter
 	// Authorizer is nil where mcpdig does not sign in.
 	Authorizer Authorizer
+	// Recorder may be nil.
+	Recorder Recorder
 	Secrets  *secret.Set
 	// Notice tells the user why nothing is happening.
 	Notice func(text string)
@@ -72,25 +74,26 @@ func (s *Session) Close() { s.client.Close() }
 func (s *Session) Send(ctx context.Context, method string, params rawjson.Value) Outcome {
 	j := s.newJob(client.Request{Method: method, Params: params})
 	if method == mcp.CallTool {
-		if !j.connect(ctx) {
-			return j.outcome()
+		if j.name = params.Get("name").Str; !j.connect(ctx) {
+			return j.finish(j.outcome())
 		}
 		// A tool whose annotations are invalid is still sent, with no headers of its own.
-		_ = j.describeTool(ctx, params.Get("name").Str, false)
+		_ = j.describeTool(ctx, j.name, false)
 	}
-	return j.run(ctx)
+	return j.finish(j.run(ctx))
 }
 
 // Raw sends body byte for byte, and answers no question.
 func (s *Session) Raw(ctx context.Context, body string) Outcome {
-	return s.newJob(client.Request{Raw: &body}).run(ctx)
+	j := s.newJob(client.Request{Raw: &body})
+	return j.finish(j.run(ctx))
 }
 
 // Info returns what the server says of itself, which is also the outcome's data.
 func (s *Session) Info(ctx context.Context) (mcp.Server, Outcome) {
 	j := s.newJob(client.Request{Method: mcp.Discover})
 	if !j.connect(ctx) {
-		return mcp.Server{}, j.outcome()
+		return mcp.Server{}, j.finish(j.outcome())
 	}
 	server, greeting := s.client.Greeting()
 	if greeting == nil || s.config.DryRun {
@@ -109,7 +112,7 @@ func (s *Session) Info(ctx context.Context) (mcp.Server, Outcome) {
 		shown, _ := s.config.Secrets.Hide(string(rawjson.Marshal(server)))
 		outcome.Verdict.Data, outcome.Verdict.Payload = rawjson.Value(shown), shown
 	}
-	return server, outcome
+	return server, j.finish(outcome)
 }
 
 // Read reads a resource.

@@ -16,14 +16,14 @@ import (
 // if the tool is not listed; an error means that it was refused, unsent.
 func (s *Session) Tool(ctx context.Context, name string, arguments items.Items) (Outcome, error) {
 	j := s.newJob(client.Request{Method: mcp.CallTool})
-	if !j.connect(ctx) {
-		return j.outcome(), nil
+	if j.name = name; !j.connect(ctx) {
+		return j.finish(j.outcome()), nil
 	}
 	if err := j.describeTool(ctx, name, arguments.Ambiguous()); err != nil {
 		return Outcome{}, fmt.Errorf("the tool %q is invalid: %w\nthe specification has clients refuse it; `mcpdig rpc SERVER tools/call` sends it all the same", name, err)
 	}
 	j.request.Params = named(name, arguments.Build(schema.New(j.tool.InputSchema)))
-	return j.run(ctx), nil
+	return j.finish(j.run(ctx)), nil
 }
 
 // describeTool gives the job what the listing says of its tool. A list past its
@@ -66,4 +66,14 @@ func checkOutput(tool mcp.Tool, structured rawjson.Value) error {
 		return errors.New("the tool has an outputSchema, but the result has no structuredContent")
 	}
 	return schema.New(tool.OutputSchema).Validate(structured)
+}
+
+// Describe returns what the server says of a tool now: the zero Tool if it
+// lists none of that name, and the failure if it cannot be reached. It is not recorded.
+func (s *Session) Describe(ctx context.Context, name string) (mcp.Tool, *Outcome) {
+	j := s.newJob(client.Request{Method: mcp.ListTools})
+	if !j.connect(ctx) {
+		return mcp.Tool{}, new(j.outcome())
+	}
+	return j.fetchTools(ctx).find(name), nil
 }

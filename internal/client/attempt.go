@@ -26,6 +26,7 @@ type attempt struct {
 	request  exchange.Request
 	setup    bool
 	ask      Asker
+	leaving  func(exchange.Exchange)
 	watchdog *watchdog
 	// ctx ends with the attempt, and takes any open prompt with it.
 	ctx context.Context
@@ -41,13 +42,13 @@ type attempt struct {
 }
 
 // attempt sends ex on l, under the client's limits of time.
-func (c *Client) attempt(ctx context.Context, l *link, ex *exchange.Exchange, ask Asker) {
+func (c *Client) attempt(ctx context.Context, l *link, ex *exchange.Exchange, r Request) {
 	silence := c.config.Timeout
 	if ex.Setup && ex.Request.Method == mcp.Discover && l.server.Transport == Stdio {
 		silence += probeWait // its answer counts for as long as that of initialize is awaited
 	}
 	ctx, dog := startWatchdog(ctx, silence, c.config.MaxTime)
-	a := &attempt{client: c, link: l, request: ex.Request, setup: ex.Setup, ask: ask, watchdog: dog, ctx: ctx}
+	a := &attempt{client: c, link: l, request: ex.Request, setup: ex.Setup, ask: r.Ask, leaving: r.Leaving, watchdog: dog, ctx: ctx}
 	c.attempts.add(a)
 	l.Send(ctx, ex, a)
 	gaveUp := ctx.Err() != nil && ex.Failure != nil
@@ -89,6 +90,14 @@ func (c *Client) cancel(l *link, ex *exchange.Exchange) {
 	ctx, cancel := context.WithTimeout(context.Background(), farewellWait)
 	defer cancel()
 	l.Send(ctx, c.prepare(l, Request{Method: mcp.Cancelled, Params: params}), wire.Quiet{})
+}
+
+// Leaving implements wire.Listener.
+func (a *attempt) Leaving(ex exchange.Exchange) {
+	if a.leaving != nil {
+		defer a.watchdog.pause()()
+		a.leaving(ex)
+	}
 }
 
 // Receiving implements wire.Listener.

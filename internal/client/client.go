@@ -34,7 +34,7 @@ type Config struct {
 	// Header overrides the headers that the client would send; an empty value removes one.
 	Header       http.Header
 	RoundTripper http.RoundTripper
-	Authorize    wire.Authorize
+	Credentials  wire.Credentials
 
 	// Transport and Protocol are detected when they are empty.
 	Transport string
@@ -94,7 +94,7 @@ func New(config Config) *Client {
 	options := wire.Options{MaxSize: config.MaxSize, Trace: config.Trace}
 	return &Client{
 		config: config, url: config.URL, preferred: config.Protocol,
-		http: &wire.HTTP{Options: options, RoundTripper: config.RoundTripper, Authorize: config.Authorize},
+		http: &wire.HTTP{Options: options, RoundTripper: config.RoundTripper, Credentials: config.Credentials},
 	}
 }
 

@@ -122,6 +122,6 @@ func texts(array gjson.Result) []string {
 func (c *Client) setup(ctx context.Context, l *link, r Request) *exchange.Exchange {
 	ex := c.prepare(l, r)
 	ex.Setup = true
-	c.attempt(ctx, l, ex, nil)
+	c.attempt(ctx, l, ex, r)
 	return ex
 }

@@ -24,6 +24,8 @@ type Request struct {
 	Raw *string
 	// Ask answers what a 2025 server asks meanwhile. If it is nil, nobody can.
 	Ask Asker
+	// Leaving, if set, sees the request just before it goes out.
+	Leaving func(exchange.Exchange)
 }
 
 // An Asker returns the result for a server's request, "" to refuse it, or an
@@ -205,8 +207,8 @@ func (c *Client) Preview(ctx context.Context, r Request) *exchange.Exchange {
 		return failed
 	}
 	ex := c.prepare(l, r)
-	if c.config.Authorize != nil {
-		ex.Failure = c.config.Authorize(ctx, http.MethodPost, ex.Request)
+	if c.config.Credentials != nil {
+		ex.Failure = c.config.Credentials.Sign(ctx, http.MethodPost, ex.Request)
 		ex.Setup = ex.Failure != nil
 	}
 	return ex
@@ -223,7 +225,7 @@ func (c *Client) Do(ctx context.Context, r Request) *exchange.Exchange {
 	if _, listing := mcp.ListField[ex.Request.Method]; !listing {
 		l.awaitListening(ctx)
 	}
-	c.attempt(ctx, l, ex, r.Ask)
+	c.attempt(ctx, l, ex, r)
 	if ex.Request.Method == mcp.Initialize {
 		c.adopt(l, ex.Response.Header.Get(mcp.HeaderSession))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"mcpdig/internal/exchange"
 	"mcpdig/internal/mcp"
 	"mcpdig/internal/wire"
 )
@@ -16,6 +17,9 @@ type sharedStream struct {
 	link     atomic.Pointer[link]
 	replying atomic.Int32
 }
+
+// Leaving implements wire.Listener. Nothing leaves on this stream.
+func (s *sharedStream) Leaving(exchange.Exchange) {}
 
 // Receiving implements wire.Listener.
 func (s *sharedStream) Receiving() {

@@ -49,6 +49,8 @@ type Request struct {
 	URL    string      `json:"url,omitempty"`
 	Header http.Header `json:"header,omitempty"`
 	Body   string      `json:"body,omitempty"`
+	// CutFrom is the size of a body that was stored only in part.
+	CutFrom int `json:"cut_from,omitempty"`
 }
 
 // A Response is the answer as it came in.
@@ -59,6 +61,8 @@ type Response struct {
 	// Body is the whole HTTP body or, from a stream, the one message that
 	// answers the request. It is unchecked, and empty for an accepted notification.
 	Body string `json:"body,omitempty"`
+	// CutFrom is the size of a body that was stored only in part.
+	CutFrom int `json:"cut_from,omitempty"`
 }
 
 // A Failure ends an exchange short of a whole answer.
@@ -97,6 +101,8 @@ const (
 	Interrupted       = "interrupted"
 	NotMCP            = "not_mcp"
 	LoginFailed       = "login_failed"
+	// NoAnswer is what a recording knows of a call that it did not see end.
+	NoAnswer = "no_answer"
 	// NoCommonRevision ends a handshake with a server that names no revision we speak.
 	NoCommonRevision = "unsupported_protocol_version"
 )

@@ -68,6 +68,8 @@ var failureCodes = []Meaning{
 		Hint: "Trust a private authority with --cacert FILE, or present a client certificate with --cert and --key. A server without TLS needs http://."},
 	{Code: exchange.LoginFailed, Class: TransportError, Ran: No, Next: Login, Meaning: "the sign-in broke before the call could go through",
 		Hint: "`mcpdig login SERVER -v` shows each step."},
+	{Code: exchange.NoAnswer, Class: TransportError, Ran: Maybe, Next: Check, Meaning: "the request was sent, and the record holds no answer",
+		Hint: "The call is still under way, or whoever recorded it stopped first."},
 	{Code: exchange.SpawnFailed, Class: TransportError, Ran: No, Next: Fix, Meaning: "the server's program did not start",
 		Hint: "Check that the program is on PATH and executable; the command runs without a shell."},
 	{Code: exchange.Timeout, Class: TransportError, Ran: Maybe, Next: Wait, Meaning: "no answer came in time",

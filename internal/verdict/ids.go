@@ -12,6 +12,9 @@ import (
 	"mcpdig/internal/mcp"
 )
 
+// HistoryID is the key in Verdict.IDs of the id under which mcpdig recorded the call.
+const HistoryID = "history"
+
 // idHeaders carry a request's id, best first. Any other header that ends in
 // -request-id comes after them.
 var idHeaders = []string{

@@ -37,12 +37,15 @@ func NewRoundTripper(config *tls.Config) *http.Transport {
 type HTTP struct {
 	Options
 	RoundTripper http.RoundTripper
-	// Authorize may be nil.
-	Authorize Authorize
+	// Credentials may be nil.
+	Credentials Credentials
 }
 
-// Authorize adds credentials to the headers of a request that is about to leave.
-type Authorize func(ctx context.Context, method string, request exchange.Request) *exchange.Failure
+// Credentials sign each request, and learn from its response.
+type Credentials interface {
+	Sign(ctx context.Context, method string, request exchange.Request) *exchange.Failure
+	Observe(exchange.Exchange)
+}
 
 // Close does nothing: a session belongs to the client.
 func (h *HTTP) Close() {}
@@ -50,7 +53,7 @@ func (h *HTTP) Close() {}
 // Send posts the request and reads its reply from a JSON body or an event stream.
 func (h *HTTP) Send(ctx context.Context, ex *exchange.Exchange, listener Listener) {
 	defer timed(ex)()
-	body := h.open(ctx, http.MethodPost, ex)
+	body := h.open(ctx, http.MethodPost, ex, listener)
 	if body == nil {
 		return
 	}
@@ -66,19 +69,21 @@ func (h *HTTP) Send(ctx context.Context, ex *exchange.Exchange, listener Listene
 
 // Delete ends the session that the headers of ex name.
 func (h *HTTP) Delete(ctx context.Context, ex *exchange.Exchange) {
-	if body := h.open(ctx, http.MethodDelete, ex); body != nil {
+	if body := h.open(ctx, http.MethodDelete, ex, Quiet{}); body != nil {
 		body.Close()
 	}
 }
 
 // open sends the request and returns the body once the headers are in, or nil
 // with ex.Failure set. It follows no redirect.
-func (h *HTTP) open(ctx context.Context, method string, ex *exchange.Exchange) *body {
-	if h.Authorize != nil {
-		if ex.Failure = h.Authorize(ctx, method, ex.Request); ex.Failure != nil {
+func (h *HTTP) open(ctx context.Context, method string, ex *exchange.Exchange, listener Listener) *body {
+	if h.Credentials != nil {
+		if ex.Failure = h.Credentials.Sign(ctx, method, ex.Request); ex.Failure != nil {
 			return nil
 		}
+		defer func() { h.Credentials.Observe(*ex) }()
 	}
+	leave(ex, listener)
 	// The request outlives ctx once its reply is in, so that the rest of a
 	// stream can be drained and the connection used again.
 	requestCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))

@@ -74,10 +74,10 @@ func awaitEndpoint(ctx context.Context, h *HTTP, events *sse.Reader, base string
 }
 
 // Send posts the request and waits for its reply on the stream.
-func (t *OldSSE) Send(ctx context.Context, ex *exchange.Exchange, _ Listener) {
+func (t *OldSSE) Send(ctx context.Context, ex *exchange.Exchange, listener Listener) {
 	defer timed(ex)()
 	t.send(ctx, ex, func() bool {
-		t.http.Send(ctx, ex, Quiet{})
+		t.http.Send(ctx, ex, listener)
 		if ex.Failure != nil || ex.Response.Status >= http.StatusMultipleChoices || ReadMessage(ex.Response.Body).isReply() {
 			return false
 		}

@@ -85,9 +85,12 @@ func (t *Stdio) awaitEnd(read <-chan error) *exchange.Failure {
 }
 
 // Send writes the request as one line and waits for its reply.
-func (t *Stdio) Send(ctx context.Context, ex *exchange.Exchange, _ Listener) {
+func (t *Stdio) Send(ctx context.Context, ex *exchange.Exchange, listener Listener) {
 	defer timed(ex)()
-	t.send(ctx, ex, func() bool { return t.write(ctx, ex) })
+	t.send(ctx, ex, func() bool {
+		leave(ex, listener)
+		return t.write(ctx, ex)
+	})
 	if ex.Failure != nil && !ex.Setup {
 		t.hurry.Store(true)
 	}

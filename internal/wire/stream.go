@@ -142,7 +142,7 @@ func (s *replyStream) resume(ctx context.Context) *body {
 // openEvents sends a GET and returns its body, or nil if that is no event stream.
 func (h *HTTP) openEvents(ctx context.Context, ex *exchange.Exchange) *body {
 	ex.Request.Header.Set("Accept", "text/event-stream")
-	body := h.open(ctx, http.MethodGet, ex)
+	body := h.open(ctx, http.MethodGet, ex, Quiet{})
 	if body == nil || ex.Response.Status == http.StatusOK && isEventStream(ex.Response) {
 		return body
 	}

@@ -22,9 +22,11 @@ type Transport interface {
 	Close()
 }
 
-// A Listener hears what arrives while a reply is awaited. It must not block.
+// A Listener follows a request from its start to its reply.
 type Listener interface {
-	// Heard gets each request and notification that the server sends.
+	// Leaving is called when the request is complete, and it waits for that to return.
+	Leaving(exchange.Exchange)
+	// Heard gets each request and notification that the server sends. It must not block.
 	Heard(Message)
 	// Receiving is called while a long message is still coming in.
 	Receiving()
@@ -54,6 +56,7 @@ func (Quiet) Headers(int, http.Header, exchange.Timing) {}
 func (Quiet) Received(string)                           {}
 func (Quiet) ServerStderr(string)                       {}
 func (Quiet) Note(string)                               {}
+func (Quiet) Leaving(exchange.Exchange)                 {}
 func (Quiet) Heard(Message)                             {}
 func (Quiet) Receiving()                                {}
 
@@ -88,4 +91,10 @@ func TooLarge(limit int64) *exchange.Failure {
 func timed(ex *exchange.Exchange) func() {
 	ex.Timing.Start = time.Now()
 	return func() { ex.Timing.Total = time.Since(ex.Timing.Start) }
+}
+
+// leave starts the clock anew, so that the time is the server's and not ours.
+func leave(ex *exchange.Exchange, listener Listener) {
+	listener.Leaving(*ex)
+	ex.Timing.Start = time.Now()
 }

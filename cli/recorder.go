@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"mcpdig/internal/history"
+	"mcpdig/internal/home"
+	"mcpdig/internal/record"
+	"mcpdig/internal/secret"
+	"mcpdig/internal/shellword"
+	"mcpdig/oauth"
+)
+
+func historyPath() (string, error) {
+	dir, err := home.State()
+	return history.Path(dir), err
+}
+
+func (a *app) openHistory() (*history.Store, error) {
+	path, pathErr := historyPath()
+	_, limits, err := a.historyPolicy()
+	if err := cmp.Or(pathErr, err); err != nil {
+		return nil, err
+	}
+	return history.Open(path, limits)
+}
+
+// findRecord looks up one id, as users give it.
+func (a *app) findRecord(store *history.Store, id string) (record.Record, error) {
+	r, older, err := store.Find(strings.TrimSpace(id))
+	switch {
+	case errors.Is(err, history.ErrUnknown) && id == history.Last:
+		return r, errors.New("the history is empty\nmake a call, or bring one in with `mcpdig import FILE`")
+	case errors.Is(err, history.ErrUnknown):
+		return r, fmt.Errorf("no call in the history has the id %q\nif it was made elsewhere, `mcpdig import FILE` reads a bundle, a HAR file, a log or curl -v output", id)
+	case older > 0:
+		a.print.Notice(fmt.Sprintf("%d calls have that id; this is the newest, %s", older+1, r.ID))
+	}
+	return r, err
+}
+
+// A recorder writes calls to the history. Whatever goes wrong, it only warns, and once.
+type recorder struct {
+	template record.Record
+	open     func() (*history.Store, error)
+	warn     func(string)
+	warned   sync.Once
+}
+
+// newRecorder returns nil if nothing is to be recorded. Each record takes its
+// server, its settings and the kind of its token from template. The history
+// opens meanwhile, beside whatever the caller does next.
+func (a *app) newRecorder(template record.Record) *recorder {
+	if on, _, _ := a.historyPolicy(); !on || a.noHistory || a.unrecorded || a.dryRun || a.curl {
+		return nil
+	}
+	r := &recorder{template: template, open: sync.OnceValues(a.openHistory), warn: a.print.Warn}
+	go r.open() //nolint:errcheck // Record meets the error
+	return r
+}
+
+// Record implements call.Recorder.
+func (r *recorder) Record(call record.Record, authorization secret.Value) {
+	raw := call.Settings.Raw
+	call.Server, call.Settings = r.template.Server, r.template.Settings
+	call.Settings.Raw = raw
+	if !authorization.IsZero() {
+		_, token, _ := strings.Cut(authorization.Reveal(), " ")
+		call.Token = record.TokenOf(r.template.Token.Kind, oauth.Claims(token))
+	}
+	store, err := r.open()
+	if err == nil {
+		err = store.Put(call)
+	}
+	if err != nil {
+		r.warned.Do(func() { r.warn("this call may be missing from the history: " + err.Error()) })
+	}
+}
+
+func (r *recorder) close() {
+	if store, err := r.open(); err == nil {
+		store.Close()
+	}
+}
+
+// recordTemplate holds what the records of one connection have in common.
+func (a *app) recordTemplate(c connection) record.Record {
+	r := record.Record{Server: a.hide(c.name), Token: record.Token{Kind: record.GivenToken}, Settings: record.Settings{
+		Address: a.address(c.target), Header: a.plainHeaders(), TokenEnv: a.tokenEnv,
+		Protocol: a.protocol, Transport: a.transport, Envelope: a.envelope, Capabilities: a.capabilities,
+	}}
+	if c.authorizer != nil {
+		r.Token.Kind = record.OAuthToken
+	}
+	if c.url == "" {
+		r.Settings.Dir, _ = os.Getwd()
+	}
+	if a.configFile != "" {
+		r.Settings.Config, _ = filepath.Abs(a.configFile)
+	}
+	return r
+}
+
+// address spells what a target stands for, with its secrets hidden.
+func (a *app) address(t target) string {
+	switch {
+	case t.name == demoServer:
+		return demoServer
+	case t.url == "":
+		return a.hide(stdioPrefix + shellword.Join(secret.Words(t.command.Words)...))
+	}
+	return a.hide(secret.URL(t.url))
+}
+
+// plainHeaders returns those of -H that hold no secret.
+func (a *app) plainHeaders() http.Header {
+	plain := http.Header{}
+	for _, line := range a.headers {
+		if name, value, _ := strings.Cut(line, ":"); !record.Withheld(a.hide(secret.Words([]string{"-H", line})[1])) {
+			plain.Add(name, strings.TrimSpace(value))
+		}
+	}
+	return plain
+}
+
+func (a *app) hide(text string) string {
+	hidden, _ := a.secrets.Hide(text)
+	return hidden
+}

@@ -1,0 +1,80 @@
+package record
+
+import (
+	"fmt"
+	"strings"
+
+	"mcpdig/internal/exchange"
+	"mcpdig/internal/rawjson"
+	"mcpdig/internal/secret"
+	"mcpdig/internal/verdict"
+)
+
+const (
+	// MaxBody is how much of one body is stored.
+	MaxBody = 1 << 20
+	// maxArgument is what one argument may take of a request that is past MaxBody.
+	maxArgument = 64 << 10
+	cutMark     = "[cut: "
+)
+
+// Withheld reports whether stored text has lost something to hiding or cutting.
+func Withheld(text string) bool {
+	return strings.Contains(text, secret.Hidden) || strings.Contains(text, "%5Bhidden%5D") || strings.Contains(text, cutMark)
+}
+
+func storable(ex exchange.Exchange) exchange.Exchange {
+	if size := len(ex.Request.Body); size > MaxBody {
+		ex.Request.Body, ex.Request.CutFrom = cut(withoutLongArguments(ex.Request.Body)), size
+	}
+	if size := len(ex.Response.Body); size > MaxBody {
+		ex.Response.Body, ex.Response.CutFrom = cut(ex.Response.Body), size
+	}
+	// A tool may hand out a credential, which its caller needs and history does not.
+	ex.Response.Body = secret.JSON(ex.Response.Body)
+	events := ex.Events
+	ex.Events = nil
+	for _, event := range events {
+		ex.Events = append(ex.Events, secret.JSON(event))
+	}
+	return ex
+}
+
+func cut(body string) string { return strings.ToValidUTF8(body[:min(len(body), MaxBody)], "") }
+
+// withoutLongArguments keeps a request readable, so that a replay needs only the long arguments again.
+func withoutLongArguments(body string) string {
+	if !rawjson.Valid(body) {
+		return body
+	}
+	params := rawjson.Value(rawjson.Value(body).Get("params").Raw)
+	arguments := rawjson.Value(params.Get("arguments").Raw).Members()
+	if arguments == nil {
+		return body
+	}
+	for i, argument := range arguments {
+		arguments[i].Value = shortened(argument.Value)
+	}
+	return string(rawjson.Value(body).With("params", params.With("arguments", rawjson.Object(arguments...))))
+}
+
+func shortened(value rawjson.Value) rawjson.Value {
+	if len(value) <= maxArgument {
+		return value
+	}
+	return rawjson.Quote(fmt.Sprintf("%s%d bytes]", cutMark, len(value)))
+}
+
+// summary returns v without what can be large, or read again from the exchanges.
+func summary(v verdict.Verdict) verdict.Verdict {
+	v.Data, v.Result, v.Error, v.Payload, v.Attachments, v.Agent = "", "", "", "", nil, nil
+	v.Message = secret.JSON(v.Message)
+	v.Details = rawjson.Value(secret.JSON(string(shortened(v.Details))))
+	questions := v.Questions
+	v.Questions = nil
+	for _, q := range questions {
+		q.Schema, q.Params, q.Arguments = shortened(q.Schema), shortened(q.Params), shortened(q.Arguments)
+		v.Questions = append(v.Questions, q)
+	}
+	return v
+}
