@@ -36,7 +36,7 @@ func (a *app) login(ctx context.Context, server string) error {
 	anonymous := c.config
 	anonymous.Authorizer, anonymous.Client.Credentials, anonymous.Client.Trace = nil, nil, nil
 	drawn := listTools(ctx, anonymous)
-	if drawn.Preview != nil || drawn.Verdict.HTTPStatus == 0 {
+	if c.config.DryRun || drawn.Verdict.HTTPStatus == 0 {
 		return a.report(drawn, nil)
 	}
 	var challenge http.Header
@@ -58,6 +58,9 @@ func (a *app) login(ctx context.Context, server string) error {
 	if tried.Verdict.HTTPStatus == http.StatusUnauthorized {
 		tried.Verdict.Hint = "A token was issued, but the server refuses it. `" + a.commandLine("auth", "status", c.name) + "` shows its audience and its claims."
 		return a.report(tried, nil)
+	}
+	if tried.Verdict.HTTPStatus == http.StatusForbidden {
+		a.print.Warn("the server answers the new token with 403 " + tried.Verdict.Code + "\n" + tried.Verdict.Hint)
 	}
 	done := verdict.Verdict{Class: verdict.OK, Ran: verdict.Yes, Next: verdict.None, Data: rawjson.Marshal(status)}
 	if a.json || a.get != "" {

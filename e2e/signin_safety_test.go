@@ -261,3 +261,13 @@ func TestProxyVariablesApplyToEverySignInStep(t *testing.T) {
 		run("login", server, "--grant", "device", "--insecure", "--json").exits(6).has("details.step", "authorization server metadata")
 	i.saw(t)
 }
+
+func TestATokenFollowsNoRedirectToAnotherResource(t *testing.T) {
+	t.Parallel()
+	s := newScripted(t, mcp.Modern).on(mcp.CallTool, replyHTTP(http.StatusTemporaryRedirect, "", "Location", "/other"), replyText("done"))
+	u, _, server := signedInTo(t, s)
+	u.run("call", server, "t").exits(0)
+	if calls := s.gotTimes(mcp.CallTool, 2); calls[0].header.Get("Authorization") == "" || calls[1].header.Get("Authorization") != "" {
+		t.Errorf("the resource got %q, and the other path %q", calls[0].header["Authorization"], calls[1].header["Authorization"])
+	}
+}

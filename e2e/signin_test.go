@@ -44,11 +44,11 @@ func press(browser *http.Client, url, button string) (location string, err error
 }
 
 // signInDemo returns a user whose browser approves, and a demo that wants a token.
-func signInDemo(t *testing.T, flags ...string) (*user, string) {
+func signInDemo(t *testing.T) (*user, string) {
 	t.Helper()
 	t.Parallel()
 	u := newUser(t, "BROWSER=approve-browser", "PERSONAL="+fixtures.PersonalToken, "SECRET="+fixtures.ClientSecret)
-	return u, u.serve(append([]string{"demo", "--listen", "127.0.0.1:0", "--auth"}, flags...)...)
+	return u, u.serve("demo", "--listen", "127.0.0.1:0", "--auth")
 }
 
 func (u *user) demoStats(url string) result {
@@ -58,6 +58,7 @@ func (u *user) demoStats(url string) result {
 func TestLoginIsKeptUntilLogout(t *testing.T) {
 	u, url := signInDemo(t)
 	u.run("call", url, "list_emails", "--json").exits(6).has("code", "authentication_required", "ran", "no").shows("mcpdig login " + url)
+	u.run("login", url, "--dry-run")
 	u.run("auth", "status", url).exits(1)
 
 	login := u.run("login", url, "-v").exits(0).shows("/.well-known/oauth-protected-resource", "/token", "signed in")
@@ -171,6 +172,8 @@ func TestATokenStaysOffPlainHTTP(t *testing.T) {
 	proxy := newScripted(t, "2026-07-28")
 	u := newUser(t, "TOKEN=token-0123456789", "HTTP_PROXY="+proxy.http())
 	u.run("tools", "http://mail.test/mcp", "--token-env", "TOKEN").exits(2).shows("plain HTTP")
+	server := newScripted(t, "2026-07-28")
+	u.run("tools", strings.Replace(server.http(), "127.0.0.1", "LOCALHOST", 1), "--token-env", "TOKEN").exits(0)
 	if got := proxy.methods(); len(got) > 0 {
 		t.Errorf("the proxy got %v", got)
 	}

@@ -74,7 +74,7 @@ func (a *Authorizer) Logout(ctx context.Context) (Farewell, error) {
 		c, err := a.load(key)
 		revocable := c != nil && c.RevocationEndpoint != ""
 		if revocable {
-			err = a.revoke(ctx, c)
+			farewell.Problem, err = a.revoke(ctx, c)
 		}
 		if err != nil {
 			farewell.Problem = err.Error()
@@ -89,7 +89,7 @@ func (a *Authorizer) Logout(ctx context.Context) (Farewell, error) {
 
 // revoke ends both tokens (RFC 7009). The one that lives longer decides the outcome,
 // since many issuers cannot revoke a self-contained access token.
-func (a *Authorizer) revoke(ctx context.Context, c *credential) error {
+func (a *Authorizer) revoke(ctx context.Context, c *credential) (caveat string, err error) {
 	at := caller{web: a.web(), issuer: c.Issuer, client: c.Client.withFlags(a.config.Settings)}
 	end := func(kind, token string) error {
 		r, got, err := at.post(ctx, stepRevocation, c.RevocationEndpoint, url.Values{"token": {token}, "token_type_hint": {kind}})
@@ -103,13 +103,12 @@ func (a *Authorizer) revoke(ctx context.Context, c *credential) error {
 		return nil
 	}
 	if c.RefreshToken == "" {
-		return end("access_token", c.AccessToken)
+		return "", end("access_token", c.AccessToken)
 	}
-	err := end("refresh_token", c.RefreshToken)
-	if err == nil {
-		_ = end("access_token", c.AccessToken)
+	if err = end("refresh_token", c.RefreshToken); err == nil && end("access_token", c.AccessToken) != nil && !c.expired() {
+		caveat = "the issuer revoked only the refresh token; the access token may work until it expires"
 	}
-	return err
+	return caveat, err
 }
 
 // Status describes a sign-in. It holds no secret.

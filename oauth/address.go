@@ -2,10 +2,11 @@ package oauth
 
 import (
 	"net"
-	"net/netip"
 	"net/url"
 	"path"
 	"strings"
+
+	"mcpdig/internal/loopback"
 )
 
 // secureURL describes what secure accepts.
@@ -14,15 +15,13 @@ const secureURL = "an https URL (or http on loopback)"
 // secure reports whether a credential may travel to address.
 func secure(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && u.Hostname() != "" && (u.Scheme == "https" || u.Scheme == "http" && loopback(u.Hostname()))
+	return err == nil && u.Hostname() != "" && (u.Scheme == "https" || u.Scheme == "http" && loopback.Host(u.Hostname()))
 }
 
-func loopback(host string) bool {
-	if ip, err := netip.ParseAddr(host); err == nil {
-		return ip.IsLoopback()
-	}
-	host = strings.ToLower(host)
-	return host == "localhost" || strings.HasSuffix(host, ".localhost")
+// localName also takes the names under localhost, which usually mean this
+// machine: enough to keep a public server from naming one, but not to send a token to it.
+func localName(host string) bool {
+	return loopback.Host(host) || strings.HasSuffix(strings.ToLower(host), ".localhost")
 }
 
 // hostPort returns what is dialled to reach u.
@@ -54,7 +53,11 @@ func covers(resource string, server *url.URL) bool {
 	return strings.HasPrefix(folder(server), folder(r))
 }
 
-func folder(u *url.URL) string { return strings.TrimSuffix(path.Clean("/"+u.Path), "/") + "/" }
+// folder leaves an escaped slash alone, as a server does, but not an escaped dot.
+func folder(u *url.URL) string {
+	escaped := strings.NewReplacer("%2e", ".", "%2E", ".").Replace(u.EscapedPath())
+	return strings.TrimSuffix(path.Clean("/"+escaped), "/") + "/"
+}
 
 // sameIssuer tolerates a trailing slash. The iss of a redirect does not go through it.
 func sameIssuer(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -30,8 +31,9 @@ func (s setback) recent() bool { return time.Since(s.at) < setbackLife }
 // the request is worth sending again.
 func (a *Authorizer) Answer(ctx context.Context, refused exchange.Exchange) (again bool, err error) {
 	c := readChallenge(refused.Response.Header)
-	if _, ok := a.mayCarryToken(cmp.Or(refused.Request.URL, a.config.Server)); !ok && secure(a.config.Server) || !c.wantsOAuth() {
-		return false, nil
+	target, err := url.Parse(cmp.Or(refused.Request.URL, a.config.Server))
+	if err != nil || !sameOrigin(target, a.server) || !c.wantsOAuth() {
+		return false, err
 	}
 	if c.code == wantsNonce {
 		return a.heard.meetDemand(refused), nil
@@ -51,6 +53,9 @@ func (a *Authorizer) Answer(ctx context.Context, refused exchange.Exchange) (aga
 		if err := a.look(); err != nil {
 			return false, err
 		}
+	}
+	if a.held != nil && !a.withinResource(target) {
+		return false, nil // a redirect led to another resource, which gets no token of this one
 	}
 	if now := a.usable(); now != nil && secure(a.config.Server) && now.authorization() != refused.Request.Header.Get("Authorization") {
 		return true, nil // another call has mended it

@@ -176,7 +176,11 @@ func TestTokenStaysWithItsResource(t *testing.T) {
 	w := newWorld(t)
 	w.login()
 	a := w.command()
-	for address, want := range map[string]bool{w.server + "/": true, w.mcp.URL + "/messages?id=1": true, w.issuer.URL + "/mcp": false} {
+	a.Announce(w.mcp.URL + "/messages?id=1")
+	for address, want := range map[string]bool{
+		w.server + "/": true, w.mcp.URL + "/messages?id=1": true,
+		w.mcp.URL + "/other": false, w.mcp.URL + "/other/..%2Fmcp": false, w.server + "/%2e%2e/other": false, w.issuer.URL + "/mcp": false,
+	} {
 		header := w.header(a)
 		must(t, a.Authorize(t.Context(), http.MethodPost, address, header))
 		equal(t, address, header.Get("Authorization") != "", want)

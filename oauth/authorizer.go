@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
 )
@@ -23,11 +24,12 @@ const (
 
 // An Authorizer holds the sign-in to one server. It is safe for concurrent use.
 type Authorizer struct {
-	config Config
-	server *url.URL
-	lookup lookupFunc
-	web    func() *web
-	heard  feedback
+	config    Config
+	server    *url.URL
+	lookup    lookupFunc
+	web       func() *web
+	heard     feedback
+	announced atomic.Pointer[string]
 
 	// turn guards all below. It is held throughout a sign-in, so that many
 	// calls that meet one refusal cause one.
@@ -76,15 +78,15 @@ func (a *Authorizer) Authorize(ctx context.Context, method, address string, head
 	}
 	header.Del("Authorization") // from before a redirect
 	header.Del(headerProof)
-	target, ok := a.mayCarryToken(address)
-	if !ok {
-		return nil
+	target, err := url.Parse(address)
+	if err != nil || !sameOrigin(target, a.server) || !secure(address) {
+		return err
 	}
 	if err := a.freshen(ctx); err != nil {
 		return err
 	}
 	c := a.usable()
-	if c == nil {
+	if c == nil || !a.withinResource(target) {
 		return nil
 	}
 	if c.TokenType == typeDPoP {
@@ -98,11 +100,16 @@ func (a *Authorizer) Authorize(ctx context.Context, method, address string, head
 	return nil
 }
 
-// mayCarryToken allows the server's whole origin: the HTTP+SSE transport posts
-// to a sibling of the endpoint.
-func (a *Authorizer) mayCarryToken(address string) (*url.URL, bool) {
-	target, err := url.Parse(address)
-	return target, err == nil && sameOrigin(target, a.server) && secure(address)
+// Announce lets the token go to the endpoint that the server's own HTTP+SSE
+// stream has named, which is often a sibling of the stream.
+func (a *Authorizer) Announce(endpoint string) { a.announced.Store(&endpoint) }
+
+// withinResource reports whether target is the server, or a part of the resource that it belongs to.
+func (a *Authorizer) withinResource(target *url.URL) bool {
+	if announced := a.announced.Load(); announced != nil && *announced == target.String() {
+		return sameOrigin(target, a.server)
+	}
+	return covers(bare(a.server), target) || a.held != nil && covers(a.held.Resource, target)
 }
 
 func (a *Authorizer) foreign(header http.Header) bool {

@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"mcpdig/internal/loopback"
 )
 
 const defaultRedirectURI = "http://127.0.0.1/callback"
@@ -39,7 +41,7 @@ func listen(uri string) (*callback, error) {
 		return nil, err
 	}
 	c := &callback{uri: uri, path: folder(u), state: rand.Text(), arrived: make(chan url.Values, 1), strays: make(chan struct{}, 1)}
-	if u.Scheme != "http" || !loopback(u.Hostname()) {
+	if u.Scheme != "http" || !loopback.Host(u.Hostname()) {
 		return c, nil
 	}
 	host, named := u.Hostname(), net.ParseIP(u.Hostname()) == nil

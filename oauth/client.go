@@ -40,6 +40,9 @@ type client struct {
 
 // withFlags prefers the secret or key of the flags, which may be newer than the stored one.
 func (c client) withFlags(s Settings) client {
+	if s.ClientID != "" && s.ClientID != c.ID {
+		return c // the flags hold the secret of another client
+	}
 	c.Secret = cmp.Or(s.ClientSecret.Reveal(), c.Secret)
 	c.PrivateKey = cmp.Or(s.PrivateKey.Reveal(), c.PrivateKey)
 	return c

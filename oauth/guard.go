@@ -67,7 +67,7 @@ func (g *guard) usesProxy(u *url.URL) bool {
 // A name that does not resolve here is left to that program.
 func (g *guard) allows(ctx context.Context, u *url.URL) bool {
 	host := u.Hostname()
-	return !loopback(host) && !disguisedAddress(host) && !slices.ContainsFunc(g.addresses(ctx, host), private) || g.inside(ctx)
+	return !localName(host) && !disguisedAddress(host) && !slices.ContainsFunc(g.addresses(ctx, host), private) || g.inside(ctx)
 }
 
 func (g *guard) addresses(ctx context.Context, host string) []netip.Addr {
@@ -83,7 +83,7 @@ func (g *guard) inside(ctx context.Context) bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	host := g.anchor.Hostname()
-	if g.anchorInside || loopback(host) {
+	if g.anchorInside || localName(host) {
 		return true
 	}
 	if ip, err := netip.ParseAddr(host); err == nil {

@@ -9,18 +9,20 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/lines"
+	"mcpdig/internal/loopback"
 )
 
 // NewRoundTripper returns the HTTP transport for all of a command's traffic. It
 // honours the proxy variables.
 func NewRoundTripper(config *tls.Config) *http.Transport {
 	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
+		Proxy:               proxyFor,
 		DialContext:         (&net.Dialer{KeepAlive: 30 * time.Second}).DialContext,
 		TLSClientConfig:     config,
 		ForceAttemptHTTP2:   true,
@@ -31,6 +33,14 @@ func NewRoundTripper(config *tls.Config) *http.Transport {
 		IdleConnTimeout:        4 * time.Second,
 		MaxResponseHeaderBytes: 1 << 20,
 	}
+}
+
+// proxyFor spares loopback in every spelling, since a token may go there in the clear.
+func proxyFor(request *http.Request) (*url.URL, error) {
+	if loopback.Host(request.URL.Hostname()) {
+		return nil, nil
+	}
+	return http.ProxyFromEnvironment(request)
 }
 
 // HTTP is the Streamable HTTP transport. Each request names its URL and headers.
@@ -45,6 +55,8 @@ type HTTP struct {
 type Credentials interface {
 	Sign(ctx context.Context, method string, request exchange.Request) *exchange.Failure
 	Observe(exchange.Exchange)
+	// Announce names the endpoint of an HTTP+SSE stream.
+	Announce(endpoint string)
 }
 
 // Close does nothing: a session belongs to the client.

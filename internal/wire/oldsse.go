@@ -41,6 +41,9 @@ func OpenOldSSE(ctx context.Context, h *HTTP, ex *exchange.Exchange, listener Li
 		return nil
 	}
 	body.detach()
+	if h.Credentials != nil {
+		h.Credentials.Announce(endpoint)
+	}
 	t := &OldSSE{mux: newMux(listener), Endpoint: endpoint, http: h, close: body.cancel}
 	go func() {
 		defer body.Close()

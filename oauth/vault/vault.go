@@ -162,7 +162,13 @@ func (v *Vault) edit(key Key, replacement func() []entry) error {
 		return err
 	}
 	old, existed := stored.find(key)
-	stored.Entries = append(replacement(), slices.DeleteFunc(stored.Entries, func(e entry) bool { return e.Key == key })...)
+	inKeyring, now := existed && old.Credential == nil, replacement()
+	if inKeyring && now == nil {
+		if err := keyring.Delete(keyringService, key.account()); err != nil && !errors.Is(err, keyring.ErrNotFound) {
+			return Error{fmt.Errorf("the system keyring does not let go of the credential for %s: %w\nunlock the keyring, and try again", key.Resource, err)}
+		}
+	}
+	stored.Entries = slices.Concat(now, slices.DeleteFunc(stored.Entries, func(e entry) bool { return e.Key == key }))
 	content, err := json.Marshal(stored)
 	if err == nil {
 		err = atomicfile.Write(v.path, append(content, '\n'), atomicfile.Private)
@@ -170,7 +176,7 @@ func (v *Vault) edit(key Key, replacement func() []entry) error {
 	if err != nil {
 		return Error{fmt.Errorf("cannot write %s: %w", v.path, err)}
 	}
-	if now, exists := stored.find(key); existed && old.Credential == nil && (!exists || now.Credential != nil) {
+	if inKeyring && now != nil && now[0].Credential != nil {
 		_ = keyring.Delete(keyringService, key.account()) // nothing leads to it any more
 	}
 	return nil
