@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcpdig/internal/call"
 	"mcpdig/internal/history"
 	"mcpdig/internal/home"
 	"mcpdig/internal/record"
@@ -44,6 +45,16 @@ func (a *app) findRecord(store *history.Store, id string) (record.Record, error)
 		a.print.Notice(fmt.Sprintf("%d calls have that id; this is the newest, %s", older+1, r.ID))
 	}
 	return r, err
+}
+
+// loadRecord is findRecord for a command that needs nothing else of the history.
+func (a *app) loadRecord(id string) (record.Record, error) {
+	store, err := a.openHistory()
+	if err != nil {
+		return record.Record{}, err
+	}
+	defer store.Close()
+	return a.findRecord(store, id)
 }
 
 // A recorder writes calls to the history. Whatever goes wrong, it only warns, and once.
@@ -133,4 +144,15 @@ func (a *app) plainHeaders() http.Header {
 func (a *app) hide(text string) string {
 	hidden, _ := a.secrets.Hide(text)
 	return hidden
+}
+
+// use runs work on a recorded session, which it closes afterwards.
+func (a *app) use(c connection, work func(session) error) error {
+	if recorder := a.newRecorder(a.recordTemplate(c)); recorder != nil {
+		defer recorder.close()
+		c.config.Recorder = recorder
+	}
+	s := call.Open(c.config)
+	defer s.Close()
+	return work(session{s, c})
 }

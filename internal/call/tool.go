@@ -15,14 +15,19 @@ import (
 // Tool calls a tool, with arguments typed by its schema. The call goes out even
 // if the tool is not listed; an error means that it was refused, unsent.
 func (s *Session) Tool(ctx context.Context, name string, arguments items.Items) (Outcome, error) {
-	j := s.newJob(client.Request{Method: mcp.CallTool})
+	return s.ToolWith(ctx, named(name, ""), arguments)
+}
+
+// ToolWith is Tool for a call with more params than the tool's name.
+func (s *Session) ToolWith(ctx context.Context, params rawjson.Value, arguments items.Items) (Outcome, error) {
+	j, name := s.newJob(client.Request{Method: mcp.CallTool}), params.Get("name").Str
 	if j.name = name; !j.connect(ctx) {
 		return j.finish(j.outcome()), nil
 	}
 	if err := j.describeTool(ctx, name, arguments.Ambiguous()); err != nil {
 		return Outcome{}, fmt.Errorf("the tool %q is invalid: %w\nthe specification has clients refuse it; `mcpdig rpc SERVER tools/call` sends it all the same", name, err)
 	}
-	j.request.Params = named(name, arguments.Build(schema.New(j.tool.InputSchema)))
+	j.request.Params = params.With("arguments", arguments.Build(schema.New(j.tool.InputSchema)))
 	return j.finish(j.run(ctx)), nil
 }
 

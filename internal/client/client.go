@@ -39,6 +39,8 @@ type Config struct {
 	// Transport and Protocol are detected when they are empty.
 	Transport string
 	Protocol  string
+	// Prefer is the revision to speak if the server offers it.
+	Prefer string
 
 	// Version is mcpdig's own.
 	Version      string

@@ -23,6 +23,9 @@ const listenWait = 500 * time.Millisecond
 // initialize opens a 2025 or 2024 session on l. If that fails, the link is nil.
 func (c *Client) initialize(ctx context.Context, l link, revision string, shared *sharedStream) (*link, *exchange.Exchange) {
 	l.server.Protocol = cmp.Or(revision, mcp.Legacy)
+	if revision == "" && slices.Contains(mcp.Revisions[1:], c.config.Prefer) {
+		l.server.Protocol = c.config.Prefer
+	}
 	shared.link.Store(new(l))
 	ex := c.setup(ctx, new(l), Request{Method: mcp.Initialize, Params: rawjson.Object(
 		rawjson.Member{Key: "protocolVersion", Value: rawjson.Quote(l.server.Protocol)},

@@ -71,6 +71,9 @@ func Offered(ex *exchange.Exchange) []string {
 // choose returns the best revision in offered that the client may use, or "".
 func (c *Client) choose(offered []string) string {
 	if c.config.Protocol == "" {
+		if slices.Contains(offered, c.config.Prefer) {
+			offered = []string{c.config.Prefer}
+		}
 		return mcp.Newest(offered)
 	}
 	if slices.Contains(offered, c.config.Protocol) {

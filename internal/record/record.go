@@ -145,3 +145,11 @@ func traceID(traceparent string) string {
 	}
 	return ""
 }
+
+// Arguments returns those of a tool or a prompt as they first went out, or "".
+func (r Record) Arguments() rawjson.Value {
+	if first, _ := r.First(); rawjson.Valid(first.Request.Body) {
+		return rawjson.Value(rawjson.Value(first.Request.Body).Get("params.arguments").Raw)
+	}
+	return ""
+}

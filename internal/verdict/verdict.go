@@ -21,6 +21,9 @@ const (
 	InputRequired  Class = "input_required"
 )
 
+// Classes lists the classes by name.
+var Classes = []string{string(OK), string(ToolError), string(EnvelopeError), string(ProtocolError), string(TransportError), string(InputRequired)}
+
 // Ran says whether the call reached the code that does the work.
 type Ran string
 
@@ -74,6 +77,7 @@ type Verdict struct {
 	Questions []Question         `json:"questions,omitempty"`
 	Warnings  []exchange.Warning `json:"warnings,omitempty"`
 	Agent     *Agent             `json:"agent,omitempty"`
+	Replay    *Replay            `json:"replay,omitempty"`
 	Protocol  string             `json:"protocol,omitempty"`
 	ElapsedMS float64            `json:"elapsed_ms,omitempty"`
 
