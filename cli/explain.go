@@ -33,7 +33,7 @@ output of curl -i or curl -v.`,
 		RunE: func(command *cobra.Command, args []string) error { return a.explain(command.Context(), args[0], api) },
 	}
 	command.Flags().BoolVar(&api, "api", false, "with --agent: the reply is a plain API's, not an MCP server's")
-	return with(command, f.verdict)
+	return with(command, f.verdict, f.files)
 }
 
 func (a *app) explain(ctx context.Context, operand string, api bool) error {
@@ -54,12 +54,13 @@ func (a *app) explain(ctx context.Context, operand string, api bool) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", operand, err)
 	}
-	options := verdict.Options{Envelope: a.envelope, Agent: a.agent, API: api}
+	options := verdict.Options{Envelope: a.envelope, Dialects: a.dialects(), Agent: a.agent, API: api}
 	return a.report(call.Judge(exchanges, options, a.secrets), a.print.Payload)
 }
 
 func (a *app) explainCode(code string) error {
 	meanings, near := verdict.Explain(code)
+	meanings = append(verdict.ExplainOwn(code, a.dialects()), meanings...)
 	switch {
 	case meanings == nil && near != "":
 		return fmt.Errorf("%q is neither a file nor a known code\ndid you mean %s?", code, near) //nolint:staticcheck // the second line is a hint

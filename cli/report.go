@@ -24,7 +24,7 @@ func (a *app) checkOutput() error {
 			return fmt.Errorf("--save: %w", err)
 		}
 	}
-	return verdict.CheckEnvelope(a.envelope, nil)
+	return a.checkEnvelope(a.envelope)
 }
 
 // report prints an outcome as the flags ask, and returns its exit. show puts

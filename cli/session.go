@@ -59,7 +59,7 @@ func (a *app) connect(server string) (connection, error) {
 	if err := cmp.Or(a.checkOutput(), a.checkRequest(t), a.policy.Validate(), a.addHeaders(&t)); err != nil {
 		return connection{}, err
 	}
-	tlsConfig, err := a.tls.config()
+	tlsConfig, err := newTLSConfig(t.settings.TLS)
 	if err != nil {
 		return connection{}, err
 	}
@@ -73,6 +73,7 @@ func (a *app) connect(server string) (connection, error) {
 		Secrets:  a.secrets,
 		Notice:   a.print.Notice,
 	}}
+	c.config.Verdict.Envelope = t.settings.Envelope
 	if c.authorizer, err = a.newAuthorizer(t, transport); c.authorizer != nil {
 		c.config.Authorizer, c.config.Client.Credentials = c.authorizer, c.authorizer
 	}
@@ -93,10 +94,10 @@ func (a *app) checkRequest(t target) error {
 	if t.url == "" {
 		transports = []string{client.Stdio}
 	}
-	faults := []error{oneOf("--transport", a.transport, transports), oneOf("--log-level", a.logLevel, mcp.LogLevels)}
+	faults := []error{oneOf("--transport", t.settings.Transport, transports), oneOf("--log-level", a.logLevel, mcp.LogLevels)}
 	// A later revision may be named, to see how a server refuses it.
-	if _, err := time.Parse(time.DateOnly, a.protocol); err != nil || !mcp.IsModern(a.protocol) {
-		faults = append(faults, oneOf("--protocol", a.protocol, mcp.Revisions))
+	if _, err := time.Parse(time.DateOnly, t.settings.Protocol); err != nil || !mcp.IsModern(t.settings.Protocol) {
+		faults = append(faults, oneOf("--protocol", t.settings.Protocol, mcp.Revisions))
 	}
 	if !slices.Equal(a.capabilities, []string{"none"}) {
 		for _, name := range a.capabilities {
@@ -106,7 +107,7 @@ func (a *app) checkRequest(t target) error {
 	if a.agent && a.retries > 0 {
 		faults = append(faults, errors.New("--agent and --retry contradict each other: an agent never retries"))
 	}
-	return cmp.Or(faults...)
+	return cmp.Or(append(faults, a.checkEnvelope(t.settings.Envelope))...)
 }
 
 func oneOf(flag, value string, allowed []string) error {
@@ -119,7 +120,7 @@ func oneOf(flag, value string, allowed []string) error {
 func (a *app) clientConfig(t target, transport http.RoundTripper) client.Config {
 	config := client.Config{
 		URL: t.url, Command: t.command, Header: t.header, RoundTripper: transport,
-		Transport: a.transport, Protocol: a.protocol,
+		Transport: t.settings.Transport, Protocol: t.settings.Protocol,
 		Version: version(), Capabilities: a.capabilities, LogLevel: a.logLevel,
 		Timeout: time.Duration(a.timeout), MaxTime: time.Duration(a.maxTime), MaxSize: int64(a.maxSize),
 	}
@@ -151,7 +152,7 @@ func (a *app) showNotification(level string) func(string, rawjson.Value) {
 }
 
 func (a *app) verdictOptions(server string) verdict.Options {
-	return verdict.Options{Server: server, Command: a.commandLine(a.args...), Envelope: a.envelope, Agent: a.agent}
+	return verdict.Options{Server: server, Command: a.commandLine(a.args...), Envelope: a.envelope, Dialects: a.dialects(), Agent: a.agent}
 }
 
 // commandLine spells a command of ours for a hint.

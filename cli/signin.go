@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpdig/internal/config"
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/home"
 	"mcpdig/internal/secret"
@@ -19,52 +20,45 @@ import (
 	"mcpdig/oauth/vault"
 )
 
-// signInOptions name where each credential is, and never hold one.
 type signInOptions struct {
-	clientID, clientSecretEnv, clientMetadataURL string
-	scopes                                       []string
-	grant, privateKeyFile, assertionEnv          string
-	idpIssuer, idpClientID                       string
-	dpop                                         bool
-	redirectURI, issuer                          string
-
+	config.SignIn
 	// unasked lets a sign-in that needs a person begin with no question.
 	unasked bool
 }
 
 func (o *signInOptions) addFlags(f *pflag.FlagSet) {
 	f.BoolVar(&o.unasked, "login", false, "sign in when the server asks, even with no terminal")
-	f.StringArrayVar(&o.scopes, "scope", nil, "ask for these `SCOPES` instead of those that the server names")
-	f.StringVar(&o.grant, "grant", "", "use this `GRANT`: code, device, client-credentials, jwt-bearer or id-jag")
-	f.StringVar(&o.clientID, "client-id", "", "the `ID` of a registered client")
-	f.StringVar(&o.clientSecretEnv, "client-secret-env", "", "the variable `VAR` that holds the client's secret")
-	f.StringVar(&o.privateKeyFile, "private-key", "", "the PEM `FILE` with the key that authenticates the client")
-	f.StringVar(&o.clientMetadataURL, "client-metadata-url", "", "the `URL` of a client ID metadata document")
-	f.StringVar(&o.assertionEnv, "assertion-env", "", "the variable `VAR` that holds the JWT for jwt-bearer, or the ID token for id-jag")
-	f.StringVar(&o.idpIssuer, "idp-issuer", "", "the `URL` of the enterprise identity provider, for id-jag")
-	f.StringVar(&o.idpClientID, "idp-client-id", "", "the client's `ID` at that provider")
-	f.BoolVar(&o.dpop, "dpop", false, "bind the token to a key with DPoP")
-	f.StringVar(&o.redirectURI, "redirect-uri", "", "the loopback `URL` that the client is registered with")
-	f.StringVar(&o.issuer, "issuer", "", "choose this `URL` among the server's authorization servers")
+	f.StringArrayVar(&o.Scopes, "scope", nil, "ask for these `SCOPES` instead of those that the server names")
+	f.StringVar(&o.Grant, "grant", "", "use this `GRANT`: code, device, client-credentials, jwt-bearer or id-jag")
+	f.StringVar(&o.ClientID, "client-id", "", "the `ID` of a registered client")
+	f.StringVar(&o.ClientSecretEnv, "client-secret-env", "", "the variable `VAR` that holds the client's secret")
+	f.StringVar(&o.PrivateKey, "private-key", "", "the PEM `FILE` with the key that authenticates the client")
+	f.StringVar(&o.ClientMetadataURL, "client-metadata-url", "", "the `URL` of a client ID metadata document")
+	f.StringVar(&o.AssertionEnv, "assertion-env", "", "the variable `VAR` that holds the JWT for jwt-bearer, or the ID token for id-jag")
+	f.StringVar(&o.ProviderIssuer, "idp-issuer", "", "the `URL` of the enterprise identity provider, for id-jag")
+	f.StringVar(&o.ProviderClientID, "idp-client-id", "", "the client's `ID` at that provider")
+	f.BoolVar(&o.DPoP, "dpop", false, "bind the token to a key with DPoP")
+	f.StringVar(&o.RedirectURI, "redirect-uri", "", "the loopback `URL` that the client is registered with")
+	f.StringVar(&o.Issuer, "issuer", "", "choose this `URL` among the server's authorization servers")
 }
 
-func (a *app) signInSettings(o signInOptions) (settings oauth.Settings, err error) {
+func (a *app) signInSettings(o config.SignIn) (settings oauth.Settings, err error) {
 	settings = oauth.Settings{
-		ClientID: o.clientID, ClientMetadataURL: o.clientMetadataURL, Scopes: strings.Fields(strings.Join(o.scopes, " ")), Grant: o.grant,
-		IdPIssuer: o.idpIssuer, IdPClientID: o.idpClientID, DPoP: o.dpop, RedirectURI: o.redirectURI, Issuer: o.issuer,
+		ClientID: o.ClientID, ClientMetadataURL: o.ClientMetadataURL, Scopes: strings.Fields(strings.Join(o.Scopes, " ")), Grant: o.Grant,
+		IdPIssuer: o.ProviderIssuer, IdPClientID: o.ProviderClientID, DPoP: o.DPoP, RedirectURI: o.RedirectURI, Issuer: o.Issuer,
 	}
-	if o.clientSecretEnv != "" {
-		if settings.ClientSecret, err = a.secretFromEnv("--client-secret-env", o.clientSecretEnv); err != nil {
+	if o.ClientSecretEnv != "" {
+		if settings.ClientSecret, err = a.secretFromEnv("--client-secret-env", o.ClientSecretEnv); err != nil {
 			return settings, err
 		}
 	}
-	if o.assertionEnv != "" {
-		if settings.Assertion, err = a.secretFromEnv("--assertion-env", o.assertionEnv); err != nil {
+	if o.AssertionEnv != "" {
+		if settings.Assertion, err = a.secretFromEnv("--assertion-env", o.AssertionEnv); err != nil {
 			return settings, err
 		}
 	}
-	if o.privateKeyFile != "" {
-		pem, err := readPEM("--private-key", o.privateKeyFile)
+	if o.PrivateKey != "" {
+		pem, err := readPEM("--private-key", o.PrivateKey)
 		if err != nil {
 			return settings, err
 		}
@@ -90,7 +84,7 @@ func (t target) whyNoSignIn() error {
 // newAuthorizer returns nil where there is no sign-in. It fails now, with
 // nothing sent, if the settings or the store are bad.
 func (a *app) newAuthorizer(t target, transport *http.Transport) (*authorizer, error) {
-	settings, err := a.signInSettings(a.signIn)
+	settings, err := a.signInSettings(t.settings.SignIn)
 	if err != nil {
 		return nil, err
 	}
@@ -105,14 +99,14 @@ func (a *app) newAuthorizer(t target, transport *http.Transport) (*authorizer, e
 	if _, err := store.Keys(); err != nil {
 		return nil, err
 	}
-	config := oauth.Config{
+	c := oauth.Config{
 		Server: t.url, Settings: settings, Transport: transport, Vault: store,
 		Person: &person{app: a, server: t.name}, Secrets: a.secrets, Timeout: time.Duration(a.timeout),
 	}
 	if a.verbose {
-		config.Trace = a.print.SignInStep
+		c.Trace = a.print.SignInStep
 	}
-	return &authorizer{Authorizer: oauth.New(config)}, nil
+	return &authorizer{Authorizer: oauth.New(c)}, nil
 }
 
 // An authorizer puts what goes wrong in a sign-in in the terms of an exchange.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"mcpdig/fixtures"
+	"mcpdig/internal/config"
 	"mcpdig/internal/loopback"
 	"mcpdig/internal/secret"
 	"mcpdig/internal/shellword"
@@ -20,8 +22,8 @@ import (
 )
 
 const (
-	demoServer  = "demo"
-	stdioPrefix = "stdio:"
+	demoServer  = config.Demo
+	stdioPrefix = config.StdioPrefix
 )
 
 // A target is what SERVER stands for.
@@ -31,28 +33,39 @@ type target struct {
 	url     string
 	header  http.Header
 	command wire.Command
+	// settings are the flags, over what a named server's entry says.
+	settings config.Settings
 }
 
 func (a *app) resolve(server string) (target, error) {
-	t := target{name: secret.Words([]string{server})[0], header: http.Header{}}
+	t := target{name: secret.Words([]string{server})[0], header: http.Header{}, settings: a.flagSettings()}
 	var err error
-	switch line, isStdio := strings.CutPrefix(server, stdioPrefix); {
-	case isStdio:
-		if t.command.Words, err = shellword.Split(line); err == nil && len(t.command.Words) == 0 {
-			err = errors.New("no command follows stdio:\nfor example: 'stdio:npx -y @modelcontextprotocol/server-memory'")
-		}
+	switch {
+	case config.IsName(server):
+		err = a.resolveName(&t, server)
+	case strings.HasPrefix(server, stdioPrefix):
+		t.command.Words, err = stdioWords(server)
 	case server == demoServer:
 		t.url, err = startDemo()
-	default:
-		err = t.setURL(server)
+	case !t.setURL(server):
+		err = fmt.Errorf("%q is not a server\n%s", t.name, serverHint(t.name))
 	}
 	return t, err
 }
 
-func (t *target) setURL(address string) error {
+func stdioWords(server string) ([]string, error) {
+	words, err := shellword.Split(strings.TrimPrefix(server, stdioPrefix))
+	if err == nil && len(words) == 0 {
+		err = errors.New("no command follows stdio:\nfor example: 'stdio:npx -y @modelcontextprotocol/server-memory'")
+	}
+	return words, err
+}
+
+// setURL reports whether address is a URL that a server can have.
+func (t *target) setURL(address string) bool {
 	u, err := url.Parse(address)
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return fmt.Errorf("%q is not a server\n%s", t.name, serverHint(t.name))
+		return false
 	}
 	if u.User != nil {
 		password, _ := u.User.Password()
@@ -60,10 +73,14 @@ func (t *target) setURL(address string) error {
 	}
 	u.User, u.Fragment = nil, ""
 	t.url = u.String()
-	return nil
+	return true
 }
 
 func serverHint(typed string) string {
+	return addressHint(typed, "SERVER is an http(s) URL, 'stdio:COMMAND LINE', demo, or a name that `mcpdig servers` lists")
+}
+
+func addressHint(typed, otherwise string) string {
 	switch {
 	case strings.Contains(typed, "://"):
 	case strings.Contains(typed, " "):
@@ -73,7 +90,7 @@ func serverHint(typed string) string {
 	case strings.Contains(typed, ".") && !strings.HasPrefix(typed, "."):
 		return "did you mean " + shellword.Quote("https://"+typed) + "?"
 	}
-	return "SERVER is an http(s) URL, 'stdio:COMMAND LINE' or demo"
+	return otherwise
 }
 
 // startDemo serves a fresh demo on loopback, for as long as the process lasts.
@@ -86,23 +103,42 @@ func startDemo() (string, error) {
 	return "http://" + listener.Addr().String() + fixtures.Endpoint, nil
 }
 
-// addHeaders puts those of -H and --token-env over the target's own.
-func (a *app) addHeaders(t *target) error {
+// givenHeaders returns those of -H.
+func (a *app) givenHeaders() (http.Header, error) {
 	given := http.Header{}
 	for i, line := range a.headers {
 		name, value, found := strings.Cut(line, ":")
 		value = strings.TrimSpace(value)
-		// A malformed header is not quoted: it may hold a credential that we cannot tell from the rest.
 		if !found || !httpguts.ValidHeaderFieldName(name) {
-			return fmt.Errorf("header %d of -H does not start with a name and a colon\nwrite it as -H 'Name: value'", i+1)
+			return nil, fmt.Errorf("header %d of -H does not start with a name and a colon\nwrite it as -H 'Name: value'", i+1)
 		}
-		if !httpguts.ValidHeaderFieldValue(value) {
-			return fmt.Errorf("the value of the header %s holds a line break or a control character", name)
+		if err := checkHeader(name, value); err != nil {
+			return nil, err
 		}
 		given.Add(name, value)
 	}
-	if a.tokenEnv != "" {
-		token, err := a.secretFromEnv("--token-env", a.tokenEnv)
+	return given, nil
+}
+
+// checkHeader does not quote what is malformed: it may hold a credential that we cannot tell from the rest.
+func checkHeader(name, value string) error {
+	switch {
+	case !httpguts.ValidHeaderFieldName(name):
+		return errors.New("the name of a header holds a character that HTTP does not allow")
+	case !httpguts.ValidHeaderFieldValue(value):
+		return fmt.Errorf("the value of the header %s holds a line break or a control character", name)
+	}
+	return nil
+}
+
+// addHeaders puts those of -H and the token's over the target's own.
+func (a *app) addHeaders(t *target) error {
+	given, err := a.givenHeaders()
+	if err != nil {
+		return err
+	}
+	if variable := t.settings.TokenEnv; variable != "" {
+		token, err := a.secretFromEnv("--token-env", variable)
 		if err != nil {
 			return err
 		}
@@ -110,7 +146,7 @@ func (a *app) addHeaders(t *target) error {
 			return errors.New("--token-env and -H Authorization contradict each other")
 		}
 		if inTheClear(t.url) {
-			return fmt.Errorf("--token-env sends a token over plain HTTP only to loopback\nuse an https URL, or send the header yourself: -H \"Authorization: Bearer $%s\"", a.tokenEnv)
+			return fmt.Errorf("--token-env sends a token over plain HTTP only to loopback\nuse an https URL, or send the header yourself: -H \"Authorization: Bearer $%s\"", variable)
 		}
 		given.Set("Authorization", "Bearer "+strings.TrimPrefix(token.Reveal(), "Bearer "))
 	}
@@ -127,15 +163,20 @@ func (a *app) addHeaders(t *target) error {
 func (a *app) secretFromEnv(flag, variable string) (secret.Value, error) {
 	value := strings.TrimSpace(os.Getenv(variable))
 	switch {
-	case value == "" && (len(variable) > 40 || strings.ContainsAny(variable, ".-=/ ")):
-		return secret.Value{}, fmt.Errorf("%s takes the name of a variable, not its value", flag)
 	case value == "":
-		return secret.Value{}, fmt.Errorf("%s: the variable %s is not set", flag, variable)
+		return secret.Value{}, cmp.Or(checkVariableName(flag, variable), fmt.Errorf("%s: the variable %s is not set", flag, variable))
 	case !httpguts.ValidHeaderFieldValue(value):
 		return secret.Value{}, fmt.Errorf("%s: the variable %s holds a line break or a control character", flag, variable)
 	}
 	a.secrets.Add(value)
 	return secret.New(value), nil
+}
+
+func checkVariableName(flag, variable string) error {
+	if os.Getenv(variable) == "" && (len(variable) > 40 || strings.ContainsAny(variable, ".-=/ ")) {
+		return fmt.Errorf("%s takes the name of a variable, not its value", flag)
+	}
+	return nil
 }
 
 func inTheClear(address string) bool {

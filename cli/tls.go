@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"mcpdig/internal/config"
 	"mcpdig/internal/textfile"
 )
 
@@ -15,37 +16,37 @@ type tlsOptions struct {
 	insecure                  bool
 }
 
-func (o tlsOptions) config() (*tls.Config, error) {
-	config := &tls.Config{InsecureSkipVerify: o.insecure}
-	if o.caFile != "" {
-		pem, err := readPEM("--cacert", o.caFile)
+func newTLSConfig(o config.TLS) (*tls.Config, error) {
+	c := &tls.Config{InsecureSkipVerify: o.Insecure}
+	if o.CACert != "" {
+		pem, err := readPEM("--cacert", o.CACert)
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+		if c.RootCAs, err = x509.SystemCertPool(); err != nil {
 			return nil, err
 		}
-		if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("--cacert: %s holds no PEM certificate", o.caFile)
+		if !c.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("--cacert: %s holds no PEM certificate", o.CACert)
 		}
 	}
-	if o.certFile == "" {
-		if o.keyFile != "" {
+	if o.Cert == "" {
+		if o.Key != "" {
 			return nil, errors.New("--key needs --cert")
 		}
-		return config, nil
+		return c, nil
 	}
-	cert, certErr := readPEM("--cert", o.certFile)
-	key, keyErr := readPEM("--key", cmp.Or(o.keyFile, o.certFile))
+	cert, certErr := readPEM("--cert", o.Cert)
+	key, keyErr := readPEM("--key", cmp.Or(o.Key, o.Cert))
 	if err := cmp.Or(certErr, keyErr); err != nil {
 		return nil, err
 	}
 	pair, err := tls.X509KeyPair(cert, key)
 	if err != nil {
-		return nil, fmt.Errorf("--cert %s: %w", o.certFile, err)
+		return nil, fmt.Errorf("--cert %s: %w", o.Cert, err)
 	}
-	config.Certificates = []tls.Certificate{pair}
-	return config, nil
+	c.Certificates = []tls.Certificate{pair}
+	return c, nil
 }
 
 func readPEM(flag, name string) ([]byte, error) {
