@@ -79,8 +79,8 @@ func (a *app) addServer(ctx context.Context, name, server string, o addOptions) 
 		a.print.Warn("a secret is now stored in the file, which only you can read\nto keep it out, write '${VAR}' in its place, in single quotes, or use --token-env VAR")
 	}
 	done := fmt.Sprintf("added %s to %s", name, path)
-	for _, other := range a.namedServers() {
-		if other.Name == name && other.File != path {
+	if before, err := a.loadConfig(); err == nil {
+		if other, found, _ := before.Find(name); found && other.File != path {
 			done += "\nit shadows the one in " + other.File
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -153,9 +154,7 @@ func (a *app) addHeaders(t *target) error {
 	if t.url == "" && len(given) > 0 {
 		a.print.Warn("a stdio server gets no headers; it reads its credentials from the environment")
 	}
-	for name, values := range given {
-		t.header[name] = values
-	}
+	maps.Copy(t.header, given)
 	a.secrets.AddHeader(t.header)
 	return nil
 }

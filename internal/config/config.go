@@ -80,9 +80,9 @@ func (c *Config) take(document rawjson.Value) error {
 	if err != nil {
 		return err
 	}
-	c.Dialects = append(dialects, slices.DeleteFunc(c.Dialects, func(old verdict.Dialect) bool {
+	c.Dialects = slices.Concat(dialects, slices.DeleteFunc(c.Dialects, func(old verdict.Dialect) bool {
 		return slices.ContainsFunc(dialects, func(d verdict.Dialect) bool { return d.Name == old.Name })
-	})...)
+	}))
 	if err := c.History.take(document.Get("history")); err != nil {
 		return fmt.Errorf("history: %w", err)
 	}
