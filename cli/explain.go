@@ -63,7 +63,7 @@ func (a *app) explainCode(code string) error {
 	meanings = append(verdict.ExplainOwn(code, a.dialects()), meanings...)
 	switch {
 	case meanings == nil && near != "":
-		return fmt.Errorf("%q is neither a file nor a known code\ndid you mean %s?", code, near) //nolint:staticcheck // the second line is a hint
+		return fmt.Errorf("%q is neither a file nor a known code\ndid you mean %s?", code, near)
 	case meanings == nil:
 		return fmt.Errorf("%q is neither a file nor a known code", code)
 	}
