@@ -170,9 +170,8 @@ func (c *curlOutput) finish() {
 	c.Protocol = cmp.Or(c.Request.Header.Get(mcp.HeaderRevision), c.Response.Header.Get(mcp.HeaderRevision))
 	c.Response.Body = strings.TrimRight(c.body.String(), "\r\n")
 
-	kind := strings.ToLower(c.Response.Header.Get("Content-Type"))
-	if strings.HasPrefix(kind, "text/event-stream") || kind == "" && isSSE(c.Response.Body) {
-		replies := parseSSE(c.Response.Body + "\n\n")
+	if IsStream(c.Response.Header.Get("Content-Type"), c.Response.Body) {
+		replies := parseSSE(c.Response.Body)
 		last := replies[len(replies)-1]
 		if last.Failure == nil {
 			c.Response.Body, c.Failure = last.Response.Body, nil

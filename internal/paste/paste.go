@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -36,7 +37,7 @@ func Parse(text string) ([]exchange.Exchange, error) {
 	case start[0] == '{' || start[0] == '[':
 		return parseJSON(start)
 	case isSSE(start):
-		return parseSSE(start + "\n\n"), nil
+		return parseSSE(start), nil
 	}
 	return nil, errors.New("the text is no reply that mcpdig can read; " + accepted)
 }
@@ -56,17 +57,17 @@ func parseJSON(text string) ([]exchange.Exchange, error) {
 	if err != nil {
 		return nil, err
 	}
-	var t transcript
+	var t Transcript
 	for _, value := range values {
 		if value[0] == '[' && value.Get("0.jsonrpc").Exists() {
 			for message := range gjson.Parse(string(value)).Values() {
-				t.add(rawjson.Value(message.Raw))
+				t.addPasted(rawjson.Value(message.Raw))
 			}
 		} else {
-			t.add(asMessage(value))
+			t.addPasted(asMessage(value))
 		}
 	}
-	if exchanges := t.finish(); len(exchanges) > 0 {
+	if exchanges := t.replies(); len(exchanges) > 0 {
 		return exchanges, nil
 	}
 	return nil, errors.New("the text holds a request or a notification, but no reply; paste what the server answered")
@@ -142,26 +143,46 @@ func hasOnly(value rawjson.Value, keys ...string) bool {
 	return len(members) > 0 && !slices.ContainsFunc(members, func(m rawjson.Member) bool { return !slices.Contains(keys, m.Key) })
 }
 
+func (t *Transcript) addPasted(message rawjson.Value) {
+	if message.Get("jsonrpc").Exists() {
+		t.Add(Unlabelled, message, time.Time{})
+	}
+}
+
+// IsStream reports whether a body is server-sent events. Its content type may be missing.
+func IsStream(contentType, body string) bool {
+	return strings.HasPrefix(strings.ToLower(contentType), "text/event-stream") || contentType == "" && isSSE(body)
+}
+
 func isSSE(text string) bool {
 	return strings.HasPrefix(text, "data:") || strings.Contains(text, "\ndata:")
 }
 
-// parseSSE returns the replies in a stream or, if it has none, one exchange that says so.
-func parseSSE(text string) []exchange.Exchange {
-	var t transcript
-	for events := sse.NewReader(strings.NewReader(text), math.MaxInt32); ; {
+// Events returns the events of a stream that was saved as text.
+func Events(text string) []sse.Event {
+	var all []sse.Event
+	for events := sse.NewReader(strings.NewReader(text+"\n\n"), math.MaxInt32); ; {
 		event, err := events.Next()
 		if err != nil {
-			break
+			return all
 		}
-		if data := strings.TrimSpace(event.Data); event.Type == "" && rawjson.Valid(data) {
-			t.add(rawjson.Value(data))
+		event.Data = strings.TrimSpace(event.Data)
+		all = append(all, event)
+	}
+}
+
+// parseSSE returns the replies in a stream or, if it has none, one exchange that says so.
+func parseSSE(text string) []exchange.Exchange {
+	var t Transcript
+	for _, event := range Events(text) {
+		if event.Type == "" && rawjson.Valid(event.Data) {
+			t.addPasted(rawjson.Value(event.Data))
 		}
 	}
-	if exchanges := t.finish(); len(exchanges) > 0 {
+	broken := *t.current()
+	if exchanges := t.replies(); len(exchanges) > 0 {
 		return exchanges
 	}
-	t.open.Sent = true
-	t.open.Failure = &exchange.Failure{Code: exchange.ConnectionLost, Message: "the stream ends before a whole reply"}
-	return []exchange.Exchange{t.open}
+	broken.Failure = &exchange.Failure{Code: exchange.ConnectionLost, Message: "the stream ends before a whole reply"}
+	return []exchange.Exchange{broken}
 }

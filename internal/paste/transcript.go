@@ -2,6 +2,7 @@ package paste
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -10,85 +11,200 @@ import (
 	"mcpdig/internal/rawjson"
 )
 
-// A transcript pairs the messages of both sides, which a paste does not label.
-type transcript struct {
-	done     []exchange.Exchange
-	requests map[string]exchange.Request // the client's, by id
+// A Side says who sent a message.
+type Side int
+
+// A paste does not label its messages, and a log may.
+const (
+	Unlabelled Side = iota
+	Client
+	Server
+)
+
+// maxEvents bounds what is kept of a server's chatter during one request.
+const maxEvents = 100
+
+// A Transcript pairs the messages of one connection. Its zero value is ready.
+type Transcript struct {
+	all      []*exchange.Exchange
 	protocol string
-
-	// open gathers what the server sent since its last reply, and question is
-	// its own request that still waits.
-	open     exchange.Exchange
-	question rawjson.Value
+	// waiting holds the client's open requests by id, and working by progress token.
+	waiting, working map[string]*exchange.Exchange
+	// recent is a stack of requests, some of which may be open no more.
+	recent []*exchange.Exchange
+	// questions holds the server's open requests by id.
+	questions map[string]*question
+	asked     []*question
+	// stray gathers what the server says while no request is known to be open.
+	stray *exchange.Exchange
 }
 
-func (t *transcript) add(message rawjson.Value) {
-	id := message.Get("id").Raw
-	switch method := message.Get("method").Str; method {
-	case "":
-		if message.Get("jsonrpc").Exists() && !t.answersQuestion(id, message) {
-			t.reply(id, message)
-		}
-	case mcp.Elicit, mcp.Sample, mcp.ListRoots:
-		t.question = message
-		fallthrough
-	case mcp.Progress:
-		t.open.AtWork = true
-		fallthrough
-	case mcp.Log:
-		t.open.Events = append(t.open.Events, string(message))
-	default:
-		if id != "" {
-			t.request(id, method, message)
-		}
-	}
+type question struct {
+	message  rawjson.Value
+	during   *exchange.Exchange
+	answered bool
 }
 
-func (t *transcript) request(id, method string, message rawjson.Value) {
-	if t.requests == nil {
-		t.requests = map[string]exchange.Request{}
+// Request describes a message of the client's.
+func Request(body string) exchange.Request {
+	message := rawjson.Value(body)
+	r := exchange.Request{Method: message.Get("method").Str, ID: message.Get("id").Raw, Body: body}
+	switch r.Method {
+	case mcp.CallTool, mcp.GetPrompt:
+		r.Name = message.Get("params.name").Str
+	case mcp.ReadResource:
+		r.Name = message.Get("params.uri").Str
 	}
-	params := message.Get("params")
-	t.requests[id] = exchange.Request{Method: method, ID: id, Name: cmp.Or(params.Get("name").Str, params.Get("uri").Str), Body: string(message)}
-	t.protocol = cmp.Or(params.Get("_meta."+gjson.Escape(mcp.MetaRevision)).Str, t.protocol)
+	return r
 }
 
-// answersQuestion takes the client's answer to the server's request. Each side
-// numbers its own requests, so the id alone does not tell.
-func (t *transcript) answersQuestion(id string, message rawjson.Value) bool {
-	if t.question == "" {
-		return false
+// Add takes the next message, whose time may be zero. It returns the exchange
+// that the message belongs to, or nil if there is none.
+func (t *Transcript) Add(from Side, message rawjson.Value, at time.Time) *exchange.Exchange {
+	id, method := message.Get("id").Raw, message.Get("method").Str
+	switch {
+	case method == "" && (from == Client || from == Unlabelled && t.isAnswer(id, message)):
+		return t.answer(id, message)
+	case method == "":
+		return t.reply(id, message, at)
+	case method == mcp.Progress, method == mcp.Log:
+		return t.event(method, message)
+	case id == "":
+		return nil
+	case from == Server, method == mcp.Elicit, method == mcp.Sample, method == mcp.ListRoots,
+		from == Unlabelled && method == mcp.Ping && t.waiting[id] != nil:
+		return t.ask(id, method, message)
 	}
-	result := message.Get("result")
-	isAnswer := result.Get("action").Exists() || result.Get("model").Exists() || result.Get("roots").Exists()
-	if !isAnswer || t.question.Get("id").Raw != id {
-		return false
-	}
-	if result.Get("action").Str == "cancel" {
-		t.open.Unanswered = append(t.open.Unanswered, string(t.question))
-	}
-	t.question = ""
-	return true
+	e := &exchange.Exchange{Request: Request(string(message)), Sent: true, Timing: exchange.Timing{Start: at}}
+	t.Open(e)
+	return e
 }
 
-func (t *transcript) reply(id string, message rawjson.Value) {
-	e := t.open
-	e.Request, e.Response.Body, e.Sent = t.requests[id], string(message), true
+// Open takes a request that waits for its reply.
+func (t *Transcript) Open(e *exchange.Exchange) {
+	if t.waiting == nil || e.Request.Method == mcp.Initialize { // ids start again
+		t.waiting, t.working = map[string]*exchange.Exchange{}, map[string]*exchange.Exchange{}
+	}
+	meta := rawjson.Value(e.Request.Body).Get("params._meta")
+	if token := meta.Get("progressToken").Raw; token != "" {
+		t.working[token] = e
+	}
+	e.Protocol = cmp.Or(meta.Get(gjson.Escape(mcp.MetaRevision)).Str, e.Protocol, t.protocol)
+	t.waiting[e.Request.ID] = e
+	t.all, t.recent = append(t.all, e), append(t.recent, e)
+}
+
+// Close ends the wait of a request whose answer is in its Response.
+func (t *Transcript) Close(e *exchange.Exchange) {
+	if t.waiting[e.Request.ID] == e {
+		delete(t.waiting, e.Request.ID)
+	}
 	if e.Request.Method == mcp.Initialize {
-		t.protocol = cmp.Or(message.Get("result.protocolVersion").Str, t.protocol)
+		t.protocol = rawjson.Value(e.Response.Body).Get("result.protocolVersion").Str
+		e.Protocol = t.protocol
 	}
-	e.Protocol = t.protocol
-	t.done, t.open, t.question = append(t.done, e), exchange.Exchange{}, ""
 }
 
-// finish returns the exchanges. A transcript that stops at a question of the
-// server's ends in an exchange that waits for the answer.
-func (t *transcript) finish() []exchange.Exchange {
-	if t.question != "" {
-		t.open.Unanswered = append(t.open.Unanswered, string(t.question))
+// current returns the newest open request, which is what a server most likely speaks of.
+func (t *Transcript) current() *exchange.Exchange {
+	for ; len(t.recent) > 0; t.recent = t.recent[:len(t.recent)-1] {
+		if e := t.recent[len(t.recent)-1]; t.waiting[e.Request.ID] == e {
+			return e
+		}
 	}
-	if len(t.open.Unanswered) > 0 {
-		t.reply("", "")
+	return t.unrequested()
+}
+
+func (t *Transcript) unrequested() *exchange.Exchange {
+	if t.stray == nil {
+		t.stray = &exchange.Exchange{Sent: true, Protocol: t.protocol}
 	}
-	return t.done
+	return t.stray
+}
+
+func (t *Transcript) event(method string, message rawjson.Value) *exchange.Exchange {
+	e := cmp.Or(t.working[message.Get("params.progressToken").Raw], t.current())
+	e.AtWork = e.AtWork || method != mcp.Log
+	if len(e.Events) < maxEvents {
+		e.Events = append(e.Events, string(message))
+	}
+	return e
+}
+
+func (t *Transcript) ask(id, method string, message rawjson.Value) *exchange.Exchange {
+	if t.questions == nil {
+		t.questions = map[string]*question{}
+	}
+	q := &question{message: message}
+	if t.questions[id] = q; method != mcp.Ping {
+		q.during, t.asked = t.event(method, message), append(t.asked, q)
+	}
+	return q.during
+}
+
+// isAnswer tells the client's answer from the server's reply. Each side numbers
+// its own requests, so the id alone does not.
+func (t *Transcript) isAnswer(id string, message rawjson.Value) bool {
+	q, result := t.questions[id], message.Get("result")
+	if q == nil {
+		return false
+	}
+	if q.during == nil {
+		return result.Raw == "{}"
+	}
+	return result.Get("action").Exists() || result.Get("model").Exists() || result.Get("roots").Exists()
+}
+
+func (t *Transcript) answer(id string, message rawjson.Value) *exchange.Exchange {
+	q := t.questions[id]
+	if q == nil {
+		return nil
+	}
+	delete(t.questions, id)
+	if q.answered = true; q.during != nil && message.Get("result.action").Str == "cancel" {
+		q.during.Unanswered = append(q.during.Unanswered, string(q.message))
+	}
+	return q.during
+}
+
+func (t *Transcript) reply(id string, message rawjson.Value, at time.Time) *exchange.Exchange {
+	e := t.waiting[id]
+	if unreadable := id == "" || id == "null"; e == nil && unreadable && len(t.waiting) == 1 {
+		e = t.current()
+	}
+	if e == nil {
+		e = t.unrequested()
+		e.Timing.Start, t.all, t.stray = at, append(t.all, e), nil
+	}
+	if start := e.Timing.Start; !start.IsZero() && at.After(start) {
+		e.Timing.Total = at.Sub(start)
+	}
+	e.Response.Body = string(message)
+	t.Close(e)
+	return e
+}
+
+// Finish returns the exchanges in the order of their requests, answered or not.
+// One that stops at a question of the server's waits for the answer.
+func (t *Transcript) Finish() []*exchange.Exchange {
+	for _, q := range t.asked {
+		if !q.answered && q.during.Response.Body == "" {
+			q.during.Unanswered = append(q.during.Unanswered, string(q.message))
+		}
+	}
+	if t.stray != nil && len(t.stray.Unanswered) > 0 {
+		return append(t.all, t.stray)
+	}
+	return t.all
+}
+
+// replies is Finish without the requests that nothing came back for.
+func (t *Transcript) replies() []exchange.Exchange {
+	var replies []exchange.Exchange
+	for _, e := range t.Finish() {
+		if e.Response.Body != "" || len(e.Unanswered) > 0 {
+			replies = append(replies, *e)
+		}
+	}
+	return replies
 }
