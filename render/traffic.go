@@ -32,11 +32,13 @@ func (p *Printer) Traffic(r record.Record, note string, asJSON bool) {
 			g.line(visible(g.hide(string(line)), "", escapeJSON))
 			return
 		}
-		mark, tone := safe("✗"), bad
-		if v.Class == verdict.OK {
-			mark, tone = "✓", good
-		} else if v.Class == verdict.InputRequired {
+		mark, tone := safe("✓"), good
+		switch v.Class {
+		case verdict.OK:
+		case verdict.InputRequired:
 			mark, tone = "?", doubtful
+		default:
+			mark, tone = "✗", bad
 		}
 		const longest = 200
 		g.line(join("  ",

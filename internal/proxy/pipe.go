@@ -42,7 +42,7 @@ func (p *Proxy) pipe(ctx context.Context, in io.Reader, out io.Writer) (int, err
 	case <-server.Exited:
 	case <-ctx.Done():
 	}
-	if ctx.Err() != nil || !server.Wait(patience) {
+	if !leaves(ctx, server) {
 		server.Stop(patience / 10)
 		return 0, nil
 	}
@@ -51,6 +51,11 @@ func (p *Proxy) pipe(ctx context.Context, in io.Reader, out io.Writer) (int, err
 	exited := &exchange.Failure{Code: exchange.ServerExited, Message: fmt.Sprintf("the server ended (%s)", server.State())}
 	p.tap.add(0, func() { p.tap.endAll(p.tap.on(""), exited) })
 	return server.State().ExitCode(), nil
+}
+
+// leaves reports whether the server ends by itself, soon.
+func leaves(ctx context.Context, server *wire.Process) bool {
+	return ctx.Err() == nil && server.Wait(patience)
 }
 
 // relay copies until either side ends, which the caller learns from the process.

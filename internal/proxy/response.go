@@ -29,27 +29,33 @@ type tapped struct {
 
 // tee returns body, with a copy of it going to the tap.
 func (t *tap) tee(ctx context.Context, body io.ReadCloser, x tapped) io.ReadCloser {
-	return &teeBody{ReadCloser: body, end: context.Canceled, copied: t.feed(func(r io.Reader) { t.readResponse(ctx, r, x) })}
+	return &teeBody{ReadCloser: body, copied: t.feed(func(r io.Reader) { t.readResponse(ctx, r, x) })}
 }
 
 type teeBody struct {
 	io.ReadCloser
 	copied *feed
-	// end is what ended the body. If no read did, the client left.
-	end error
+	ended  bool
 }
 
 func (b *teeBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err != nil {
-		b.end = err
-	}
 	_, _ = b.copied.Write(p[:n]) // a feed takes everything
+	if err != nil {
+		b.end(err) // now, since a client that has its reply may end the proxy at once
+	}
 	return n, err
 }
 
+func (b *teeBody) end(cause error) {
+	if !b.ended {
+		b.ended = true
+		b.copied.close(cause)
+	}
+}
+
 func (b *teeBody) Close() error {
-	b.copied.close(b.end)
+	b.end(context.Canceled) // if no read has ended it, the client left
 	return b.ReadCloser.Close()
 }
 

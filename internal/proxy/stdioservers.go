@@ -83,8 +83,13 @@ func (b *stdioServers) find(session string, start bool) (*stdioServer, *exchange
 	defer b.mu.Unlock()
 	if i := slices.IndexFunc(b.running, func(s *stdioServer) bool { return s.session == session }); i >= 0 {
 		server := b.running[i]
-		b.running = append(slices.Delete(b.running, i, i+1), server)
-		return server, nil
+		select {
+		case <-server.transport.Ended():
+			b.stopAt(i)
+		default:
+			b.running = append(slices.Delete(b.running, i, i+1), server)
+			return server, nil
+		}
 	}
 	if !start || b.closed {
 		return nil, &exchange.Failure{Code: exchange.SpawnFailed, Message: "the proxy is ending"}
