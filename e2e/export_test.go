@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,7 +48,7 @@ func TestExportedScriptSendsTheCallAgain(t *testing.T) {
 	}
 	shell := func(u *user, env ...string) (string, error) {
 		sh := exec.CommandContext(t.Context(), "sh", "-c", u.run("export", "last", "--format", "curl").exits(0).stdout)
-		sh.Dir, sh.Env = u.dir, append(env, u.env...)
+		sh.Dir, sh.Env = u.dir, slices.Concat(u.env, env)
 		output, err := sh.CombinedOutput()
 		return string(output), err
 	}

@@ -37,7 +37,7 @@ func newScrubber(removed map[string]bool) *scrubber {
 	parts := map[string]bool{}
 	for value := range removed {
 		switch value = strings.TrimSpace(value); {
-		case len(value) < minWord, strings.Contains(secret.Hidden, value), value == "true", value == "false", value == "null":
+		case len(value) < minWord, value == secret.Hidden, value == "true", value == "false", value == "null":
 		case len(value) < minPart && !strings.ContainsFunc(value, isSeparator):
 			s.words[strings.ToLower(value)] = true
 		default:

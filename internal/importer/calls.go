@@ -55,6 +55,8 @@ func settle(ex *exchange.Exchange) {
 	case ex.Failure != nil, len(ex.Unanswered) > 0, response.Status >= http.StatusMultipleChoices:
 	case response.CutFrom > 0 && !rawjson.Valid(response.Body):
 		*ex = unknownEnd(*ex, "the server answered, but the file holds only a part of the reply")
+	case response.CutFrom > 0:
+		ex.Warn("truncated", "the log cut the reply, so a failure inside its payload may not show")
 	case response.Body == "" && (ex.Request.ID != "" || response.Status == 0):
 		*ex = call.NoAnswer(*ex)
 	}

@@ -95,6 +95,17 @@ func TestWhatALogCutIsWithheld(t *testing.T) {
 	}
 }
 
+func TestACutReplyThatStillParsesIsFlagged(t *testing.T) {
+	line := `[s] [info] Message from server: {"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":"a[9 chars truncated]z"}]}}`
+	result, err := importer.Read("file", line, nil, verdict.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := result.Records[0].Verdict.Warnings; len(got) != 1 || got[0].Code != "truncated" {
+		t.Errorf("the warnings are %v", got)
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for text := range samples {
 		f.Add(text)

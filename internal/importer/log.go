@@ -134,7 +134,7 @@ func (r *reader) readObject(l label, object string) {
 		return
 	}
 	message, cutFrom := rawjson.Value(strings.TrimSpace(object)), 0
-	if !gjson.Valid(object) || l.side == paste.Client && strings.Contains(object, " chars truncated]") {
+	if !gjson.Valid(object) || l.side != paste.Unlabelled && truncation().MatchString(object) {
 		if l.side == paste.Unlabelled && !message.Get("jsonrpc").Exists() && !message.Get("method").Exists() {
 			r.skip(skipOtherLine)
 			return

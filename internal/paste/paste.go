@@ -25,7 +25,7 @@ const accepted = "paste a JSON-RPC message, a tool's JSON payload, an SSE transc
 // or the output of curl -i or curl -v. It returns an exchange for each reply, in
 // order, and at least one.
 func Parse(text string) ([]exchange.Exchange, error) {
-	text = unfence(strings.TrimPrefix(text, "\ufeff"))
+	text = Unfence(strings.TrimPrefix(text, "\ufeff"))
 	start := strings.TrimSpace(text)
 	if start == "" {
 		return nil, errors.New("the text is empty; " + accepted)
@@ -42,8 +42,8 @@ func Parse(text string) ([]exchange.Exchange, error) {
 	return nil, errors.New("the text is no reply that mcpdig can read; " + accepted)
 }
 
-// unfence takes text out of a Markdown code block.
-func unfence(text string) string {
+// Unfence takes text out of a Markdown code block.
+func Unfence(text string) string {
 	inner, fenced := strings.CutPrefix(strings.TrimSpace(text), "```")
 	if !fenced {
 		return text

@@ -28,7 +28,7 @@ type run struct {
 // its body only if the command was copied too.
 func CurlRuns(text string) []exchange.Exchange {
 	var exchanges []exchange.Exchange
-	for _, r := range splitRuns(withoutMeter(unfence(text))) {
+	for _, r := range splitRuns(withoutMeter(text)) {
 		if e, ok := parseCurl(r.output.String()); ok && cmp.Or(r.verb, http.MethodPost) == http.MethodPost {
 			exchanges = append(exchanges, r.complete(e))
 		}
