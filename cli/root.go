@@ -42,9 +42,10 @@ SERVER is a URL, "stdio:COMMAND LINE", or "demo", the built-in server.`,
 	}
 	group("Look around", a.infoCommand(f), a.toolsCommand(f), a.resourcesCommand(f), a.promptsCommand(f))
 	group("Call", a.callCommand(f), a.readCommand(f), a.promptCommand(f), a.rpcCommand(f), a.rawCommand(f))
-	group("Investigate", a.explainCommand(f))
+	group("Investigate", a.explainCommand(f), a.historyCommand(f), a.showCommand(f), a.replayCommand(f),
+		a.exportCommand(f), a.importCommand(f), a.proxyCommand(f), a.serveCommand(f))
 	group("Sign in", a.loginCommand(f), a.logoutCommand(f), a.authCommand(f))
-	group("Set up", a.demoCommand(), a.versionCommand())
+	group("Set up", a.serversCommand(f), a.demoCommand(), a.versionCommand())
 	root.SetHelpCommandGroupID("Set up")
 	root.SetCompletionCommandGroupID("Set up")
 	return root
