@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"mcpdig/internal/call"
 	"mcpdig/internal/history"
 	"mcpdig/internal/home"
 	"mcpdig/internal/record"
@@ -144,15 +143,4 @@ func (a *app) plainHeaders() http.Header {
 func (a *app) hide(text string) string {
 	hidden, _ := a.secrets.Hide(text)
 	return hidden
-}
-
-// use runs work on a recorded session, which it closes afterwards.
-func (a *app) use(c connection, work func(session) error) error {
-	if recorder := a.newRecorder(a.recordTemplate(c)); recorder != nil {
-		defer recorder.close()
-		c.config.Recorder = recorder
-	}
-	s := call.Open(c.config)
-	defer s.Close()
-	return work(session{s, c})
 }

@@ -41,13 +41,18 @@ func (a *app) withSession(server string, use func(session) error) error {
 	if err != nil {
 		return err
 	}
+	return a.use(c, use)
+}
+
+// use runs work on a recorded session, which it closes afterwards.
+func (a *app) use(c connection, work func(session) error) error {
 	if recorder := a.newRecorder(a.recordTemplate(c)); recorder != nil {
 		defer recorder.close()
 		c.config.Recorder = recorder
 	}
 	s := call.Open(c.config)
 	defer s.Close()
-	return use(session{s, c})
+	return work(session{s, c})
 }
 
 // connect checks the flags, and puts them to work on server.

@@ -65,7 +65,7 @@ func (g *page) headline(v verdict.Verdict) {
 // trail is what support will ask for.
 func (g *page) trail(v verdict.Verdict, ids style) []safe {
 	return []safe{
-		g.paint(ids, g.word(cmp.Or(v.RequestID, v.IDs[verdict.HistoryID]))),
+		g.paint(ids, g.word(v.AnyID())),
 		g.paint(ids, around("(upstream ", g.word(v.UpstreamRequestID), ")")),
 		g.paint(faint, duration(time.Duration(v.ElapsedMS*float64(time.Millisecond)))),
 		g.paint(faint, g.word(v.Protocol)),

@@ -44,8 +44,13 @@ type Authorizer interface {
 
 // A Session makes calls to one server. It is safe for concurrent use.
 type Session struct {
-	config  Config
-	client  *client.Client
+	config Config
+	client *client.Client
+	*memory
+}
+
+// A memory is what the sessions of one connection have learnt of the server.
+type memory struct {
 	catalog catalog
 	// moved is the warning for every verdict once the server has redirected us.
 	moved atomic.Pointer[exchange.Warning]
@@ -60,11 +65,19 @@ type Outcome struct {
 }
 
 // Open returns a session that connects when it is first used.
-func Open(config Config) *Session {
+func Open(config Config) *Session { return newSession(config, client.New(config.Client), new(memory)) }
+
+// With returns a session on the same connection, whose calls follow config:
+// its headers, credentials, limits and answers. Closing either closes both.
+func (s *Session) With(config Config) *Session {
+	return newSession(config, s.client.With(config.Client), s.memory)
+}
+
+func newSession(config Config, c *client.Client, m *memory) *Session {
 	if config.Notice == nil {
 		config.Notice = func(string) {}
 	}
-	return &Session{config: config, client: client.New(config.Client)}
+	return &Session{config: config, client: c, memory: m}
 }
 
 // Close ends the session.

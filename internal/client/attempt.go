@@ -50,7 +50,7 @@ func (c *Client) attempt(ctx context.Context, l *link, ex *exchange.Exchange, r 
 	ctx, dog := startWatchdog(ctx, silence, c.config.MaxTime)
 	a := &attempt{client: c, link: l, request: ex.Request, setup: ex.Setup, ask: r.Ask, leaving: r.Leaving, watchdog: dog, ctx: ctx}
 	c.attempts.add(a)
-	l.Send(ctx, ex, a)
+	c.transport(l).Send(ctx, ex, a)
 	gaveUp := ctx.Err() != nil && ex.Failure != nil
 	c.attempts.remove(a)
 	a.finish(ex)
@@ -89,7 +89,7 @@ func (c *Client) cancel(l *link, ex *exchange.Exchange) {
 	)
 	ctx, cancel := context.WithTimeout(context.Background(), farewellWait)
 	defer cancel()
-	l.Send(ctx, c.prepare(l, Request{Method: mcp.Cancelled, Params: params}), wire.Quiet{})
+	c.transport(l).Send(ctx, c.prepare(l, Request{Method: mcp.Cancelled, Params: params}), wire.Quiet{})
 }
 
 // Leaving implements wire.Listener.
@@ -216,7 +216,7 @@ func (c *Client) reply(ctx context.Context, l *link, to wire.Message, outcome ra
 	body := string(rawjson.Object(rawjson.Member{Key: "jsonrpc", Value: `"2.0"`}, rawjson.Member{Key: "id", Value: rawjson.Value(to.ID)}, outcome))
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
-	l.Send(ctx, c.prepare(l, Request{Raw: &body}), wire.Quiet{})
+	c.transport(l).Send(ctx, c.prepare(l, Request{Raw: &body}), wire.Quiet{})
 }
 
 // attempts holds the requests in flight, oldest first.

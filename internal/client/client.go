@@ -59,8 +59,13 @@ type Config struct {
 
 // A Client talks to one server. It is safe for concurrent use.
 type Client struct {
-	config   Config
-	http     *wire.HTTP
+	config Config
+	http   *wire.HTTP
+	*line
+}
+
+// A line is what the clients of one connection share.
+type line struct {
 	lastID   atomic.Int64
 	attempts attempts
 
@@ -87,6 +92,14 @@ type link struct {
 
 // New returns a client that has not yet touched the server.
 func New(config Config) *Client {
+	return newClient(config, &line{url: config.URL, preferred: config.Protocol})
+}
+
+// With returns a client on the same connection, whose requests follow config.
+// The server, its revision and its session stay those of c.
+func (c *Client) With(config Config) *Client { return newClient(config, c.line) }
+
+func newClient(config Config, shared *line) *Client {
 	if config.Trace == nil {
 		config.Trace = wire.Quiet{}
 	}
@@ -95,7 +108,7 @@ func New(config Config) *Client {
 	}
 	options := wire.Options{MaxSize: config.MaxSize, Trace: config.Trace}
 	return &Client{
-		config: config, url: config.URL, preferred: config.Protocol,
+		config: config, line: shared,
 		http: &wire.HTTP{Options: options, RoundTripper: config.RoundTripper, Credentials: config.Credentials},
 	}
 }
@@ -135,6 +148,14 @@ func (l *link) ended() bool {
 	default:
 		return false
 	}
+}
+
+// transport carries c's requests on l. Over HTTP that is c's own, with its credentials.
+func (c *Client) transport(l *link) wire.Transport {
+	if l.server.Transport == HTTP {
+		return c.http
+	}
+	return l.Transport
 }
 
 // Greeting returns what the server said of itself when the client connected,

@@ -4,6 +4,8 @@
 package verdict
 
 import (
+	"cmp"
+
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/rawjson"
 )
@@ -78,6 +80,7 @@ type Verdict struct {
 	Warnings  []exchange.Warning `json:"warnings,omitempty"`
 	Agent     *Agent             `json:"agent,omitempty"`
 	Replay    *Replay            `json:"replay,omitempty"`
+	Expect    []Expectation      `json:"expect,omitempty"`
 	Protocol  string             `json:"protocol,omitempty"`
 	ElapsedMS float64            `json:"elapsed_ms,omitempty"`
 
@@ -95,6 +98,9 @@ type Verdict struct {
 	resumable bool
 	state     rawjson.Value
 }
+
+// AnyID returns an id that finds the call: the request's, else that of its record.
+func (v Verdict) AnyID() string { return cmp.Or(v.RequestID, v.IDs[HistoryID]) }
 
 // An Attachment is an image, a sound, a blob, an embedded resource or a link.
 type Attachment struct {
