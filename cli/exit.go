@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"syscall"
 
+	"mcpdig/internal/expect"
+	"mcpdig/internal/report"
 	"mcpdig/internal/verdict"
 )
 
@@ -39,6 +41,21 @@ func exitFor(class verdict.Class) error {
 		return exitInputRequired
 	}
 	return exitTransportError
+}
+
+func exitForChecks(outcome expect.Outcome) error {
+	return map[expect.Outcome]error{expect.Missed: exitUnmet, expect.Outage: exitTransportError}[outcome]
+}
+
+// exitForTally lets a regression outrank an outage, since that much is certain.
+func exitForTally(t report.Tally) error {
+	switch {
+	case t.Failed > 0:
+		return exitUnmet
+	case t.Outages > 0:
+		return exitTransportError
+	}
+	return nil
 }
 
 // exitCode prints err if it has not been. Any error but an exit is bad usage or

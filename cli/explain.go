@@ -62,6 +62,8 @@ func (a *app) explainCode(code string) error {
 	meanings, near := verdict.Explain(code)
 	meanings = append(verdict.ExplainOwn(code, a.dialects()), meanings...)
 	switch {
+	case meanings != nil && a.checks.list != nil:
+		return errors.New("--expect needs a reply, and a code is none")
 	case meanings == nil && near != "":
 		return fmt.Errorf("%q is neither a file nor a known code\ndid you mean %s?", code, near)
 	case meanings == nil:

@@ -11,6 +11,7 @@ import (
 
 	"mcpdig/internal/ask"
 	"mcpdig/internal/client"
+	"mcpdig/internal/expect"
 )
 
 // options holds the flags that commands share.
@@ -18,6 +19,7 @@ type options struct {
 	json, agent bool
 	get         string
 	envelope    string
+	checks      checks
 
 	verbose      bool
 	logLevel     string
@@ -44,8 +46,8 @@ type options struct {
 
 // flagSets holds each shared flag once, for all the commands that take it.
 type flagSets struct {
-	// data is for whatever prints a result, and verdict adds to it for a verdict.
-	data, verdict *pflag.FlagSet
+	// data is for whatever prints a result; expect adds to it for a verdict, and verdict for one made now.
+	data, expect, verdict *pflag.FlagSet
 	// link is for whatever reaches a server or its sign-in, and server adds to it for MCP requests.
 	link, server *pflag.FlagSet
 	// work is for requests that run the server's own code, and items for those with arguments.
@@ -94,7 +96,8 @@ func newFlagSet() *pflag.FlagSet {
 
 func (o *options) flagSets() flagSets {
 	f := flagSets{data: o.dataFlags(), files: o.fileFlags(), work: o.workFlags(), items: o.itemFlags()}
-	f.verdict, f.link = o.verdictFlags(f.data), o.linkFlags(f.files)
+	f.expect = o.expectFlags(f.data)
+	f.verdict, f.link = o.verdictFlags(f.expect), o.linkFlags(f.files)
 	f.server = o.serverFlags(f.link)
 	return f
 }
@@ -115,9 +118,18 @@ func (o *options) dataFlags() *pflag.FlagSet {
 	return f
 }
 
-func (o *options) verdictFlags(data *pflag.FlagSet) *pflag.FlagSet {
+func (o *options) expectFlags(data *pflag.FlagSet) *pflag.FlagSet {
 	f := newFlagSet()
 	f.AddFlagSet(data)
+	o.checks.fits = expect.Check.FitsVerdict
+	f.Var(&o.checks, "expect", "exit 0 only if this holds of the verdict, as in 'data.items.# >= 2'")
+	under(outputFlags, f)
+	return f
+}
+
+func (o *options) verdictFlags(checks *pflag.FlagSet) *pflag.FlagSet {
+	f := newFlagSet()
+	f.AddFlagSet(checks)
 	f.BoolVar(&o.agent, "agent", false, "show what a model would get, under an agent's limits")
 	f.StringVar(&o.envelope, "envelope", "", "pin the `DIALECT` of failure envelopes, or turn them off with none")
 	under(outputFlags, f)

@@ -63,8 +63,8 @@ func (a *app) login(ctx context.Context, server string) error {
 		a.print.Warn("the server answers the new token with 403 " + tried.Verdict.Code + "\n" + tried.Verdict.Hint)
 	}
 	done := verdict.Verdict{Class: verdict.OK, Ran: verdict.Yes, Next: verdict.None, Data: rawjson.Marshal(status)}
-	if a.json || a.get != "" {
-		return a.report(call.Outcome{Verdict: done}, nil)
+	if a.json || a.get != "" || a.checks.list != nil {
+		return a.report(call.Outcome{Verdict: done}, func(verdict.Verdict) { a.print.SignInStatus(c.name, status) })
 	}
 	a.print.SignInStatus(c.name, status)
 	return nil

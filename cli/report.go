@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/tidwall/gjson"
-
 	"mcpdig/internal/attachment"
 	"mcpdig/internal/call"
+	"mcpdig/internal/expect"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/verdict"
 )
@@ -18,6 +17,9 @@ import (
 func (a *app) checkOutput() error {
 	if a.dryRun && a.curl {
 		return errors.New("--dry-run and --curl are two views of one request; choose one")
+	}
+	if (a.dryRun || a.curl) && a.checks.list != nil {
+		return errors.New("--expect needs a reply, and --dry-run and --curl send nothing")
 	}
 	if a.saveDir != "" {
 		if err := os.MkdirAll(a.saveDir, 0o777); err != nil {
@@ -43,7 +45,10 @@ func (a *app) report(outcome call.Outcome, show func(verdict.Verdict)) error {
 		a.print.Preview(*outcome.Preview)
 		return nil
 	}
-	saved := a.save(v)
+	saved, exit := a.save(v), exitFor(v.Class)
+	if a.checks.list != nil {
+		exit = a.judgeChecks(&v)
+	}
 	var found error
 	switch {
 	case a.get != "":
@@ -58,12 +63,11 @@ func (a *app) report(outcome call.Outcome, show func(verdict.Verdict)) error {
 	if !a.json {
 		a.print.Verdict(v)
 	}
-	return cmp.Or(exitFor(v.Class), found, saved)
+	a.showChecks(v, exit)
+	return cmp.Or(exit, found, saved)
 }
 
-func (a *app) showValue(v interface {
-	Get(path string) gjson.Result
-}) error {
+func (a *app) showValue(v expect.Document) error {
 	switch value := v.Get(a.get); {
 	case !value.Exists():
 		a.print.Error(fmt.Errorf("there is nothing at %s\n--json shows all of it", a.get))

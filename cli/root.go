@@ -18,7 +18,8 @@ func (a *app) rootCommand() *cobra.Command {
 		Long: `mcpdig calls MCP servers and gives every reply a verdict: which layer spoke,
 what it said, whether anything ran, and what to do next.
 
-SERVER is a URL, "stdio:COMMAND LINE", or "demo", the built-in server.`,
+SERVER is a URL, "stdio:COMMAND LINE", a name that "mcpdig servers" lists, or
+"demo", the built-in server.`,
 		Example: `  mcpdig demo
   mcpdig tools https://mcp.example.com/mcp
   mcpdig call demo get_domain domain=example.org
@@ -32,7 +33,8 @@ SERVER is a URL, "stdio:COMMAND LINE", or "demo", the built-in server.`,
 	root.SetFlagErrorFunc(flagError)
 	cobra.EnableCommandSorting = false
 
-	f := a.options.flagSets()
+	f := a.flagSets()
+	a.shared = f
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 		for _, command := range commands {
@@ -44,6 +46,7 @@ SERVER is a URL, "stdio:COMMAND LINE", or "demo", the built-in server.`,
 	group("Call", a.callCommand(f), a.readCommand(f), a.promptCommand(f), a.rpcCommand(f), a.rawCommand(f))
 	group("Investigate", a.explainCommand(f), a.historyCommand(f), a.showCommand(f), a.replayCommand(f),
 		a.exportCommand(f), a.importCommand(f), a.proxyCommand(f), a.serveCommand(f))
+	group("Assert", a.testCommand(f), a.checkCommand(f), a.snapshotCommand(f), a.diffCommand(f))
 	group("Sign in", a.loginCommand(f), a.logoutCommand(f), a.authCommand(f))
 	group("Set up", a.serversCommand(f), a.demoCommand(), a.versionCommand())
 	root.SetHelpCommandGroupID("Set up")

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"mcpdig/internal/rawjson"
@@ -24,8 +26,14 @@ unique start of one; or "last". --json prints the verdict, with the rest under "
 				return err
 			}
 			v := r.Judged()
+			var exit error
+			if a.checks.list != nil {
+				exit = a.judgeChecks(&v)
+			}
 			made := rawjson.Marshal(r).With("verdict", "").With("because", "").With("arguments", r.Arguments())
-			return a.reportData(v.JSON().With("call", made), func() { a.print.Record(r, v) })
+			found := a.reportData(v.JSON().With("call", made), func() { a.print.Record(r, v) })
+			a.showChecks(v, exit)
+			return cmp.Or(exit, found)
 		},
-	}, f.data, f.files)
+	}, f.expect, f.files)
 }

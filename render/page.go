@@ -55,6 +55,18 @@ func (g *page) hang(first, rest safe, s style, text safe) {
 	}
 }
 
+// indented adds a view one step further in.
+func (g *page) indented(view func(*page)) {
+	inner := &page{color: g.color, secrets: g.secrets}
+	if g.terminal() {
+		inner.width = g.width - indent.width()
+	}
+	view(inner)
+	for line := range strings.Lines(inner.b.String()) {
+		g.b.WriteString(string(indent) + line)
+	}
+}
+
 // paragraph adds text that is indented, if there is any.
 func (g *page) paragraph(s style, text safe) { g.hang(indent, indent, s, text) }
 

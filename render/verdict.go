@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -67,7 +66,7 @@ func (g *page) trail(v verdict.Verdict, ids style) []safe {
 	return []safe{
 		g.paint(ids, g.word(v.AnyID())),
 		g.paint(ids, around("(upstream ", g.word(v.UpstreamRequestID), ")")),
-		g.paint(faint, duration(time.Duration(v.ElapsedMS*float64(time.Millisecond)))),
+		g.paint(faint, milliseconds(v.ElapsedMS)),
 		g.paint(faint, g.word(v.Protocol)),
 	}
 }

@@ -5,6 +5,7 @@ package atomicfile
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,6 +30,9 @@ func WriteLazily(path string, content []byte, mode fs.FileMode) error {
 func replace(path string, content []byte, mode fs.FileMode, sync func(*os.File) error) error {
 	if linked, err := filepath.EvalSymlinks(path); err == nil {
 		path = linked
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", path) // renaming would replace a device or a pipe
 	}
 	if err := os.MkdirAll(filepath.Dir(path), searchable(mode)); err != nil {
 		return err

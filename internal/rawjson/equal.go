@@ -83,6 +83,12 @@ func CompareNumbers(a, b string) int {
 	return x.sign * cmp.Or(x.exponent.compare(y.exponent), strings.Compare(x.digits, y.digits))
 }
 
+// IsInteger reports whether a JSON number has no fraction, however it is spelled.
+func IsInteger(number string) bool {
+	d := parseDecimal(number)
+	return d.sign == 0 || d.exponent.plus(-int64(len(d.digits))).sign >= 0
+}
+
 // A decimal is sign × 0.digits × 10^exponent. Equal numbers have equal decimals.
 type decimal struct {
 	sign     int

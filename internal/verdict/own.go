@@ -52,18 +52,18 @@ func (s Shape) validate() error {
 				t.Is, strings.Join(words, ", "), rawjson.Quote(string(rawjson.Quote(t.Is))))
 		}
 	}
-	return cmp.Or(s.Means.validate(), among("pinned_ran", s.PinnedRan, Yes, No, Maybe))
+	return cmp.Or(s.Means.validate(), among("pinned_ran", s.PinnedRan, Rans))
 }
 
 func (m Meaning) validate() error {
 	if m.Class != "" || m.Source != "" {
 		return errors.New("class and source follow from the reply, and cannot be set")
 	}
-	return cmp.Or(among("ran", m.Ran, Yes, No, Maybe), among("next", m.Next, None, Fix, Login, Permission, Answer, Wait, Narrow, Check))
+	return cmp.Or(among("ran", m.Ran, Rans), among("next", m.Next, Nexts))
 }
 
-func among[T ~string](key string, value T, allowed ...T) error {
-	if value == "" || slices.Contains(allowed, value) {
+func among[T ~string](key string, value T, allowed []string) error {
+	if value == "" || slices.Contains(allowed, string(value)) {
 		return nil
 	}
 	return fmt.Errorf("%s cannot be %q: it takes one of %v", key, value, allowed)

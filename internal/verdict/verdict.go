@@ -36,6 +36,9 @@ const (
 	Maybe Ran = "maybe"
 )
 
+// Rans lists the answers by name.
+var Rans = []string{string(Yes), string(No), string(Maybe)}
+
 // Next is what to do about a reply.
 type Next string
 
@@ -50,6 +53,9 @@ const (
 	Narrow     Next = "narrow"
 	Check      Next = "check"
 )
+
+// Nexts lists the steps by name.
+var Nexts = []string{string(None), string(Fix), string(Login), string(Permission), string(Answer), string(Wait), string(Narrow), string(Check)}
 
 // A Verdict is the judgement of one call. Its JSON form is public: scripts
 // depend on it.

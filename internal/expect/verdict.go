@@ -1,0 +1,69 @@
+package expect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpdig/internal/suggest"
+	"mcpdig/internal/verdict"
+)
+
+// An Outcome is what a verdict's checks come to.
+type Outcome int
+
+// The outcomes.
+const (
+	Met Outcome = iota
+	Missed
+	// Outage is a transport error that no check asked for.
+	Outage
+)
+
+// Judge makes every check. Unless one names the class or the code, class=ok is the first.
+func Judge(checks []Check, v verdict.Verdict) ([]verdict.Expectation, Outcome) {
+	if !slices.ContainsFunc(checks, Check.namesOutcome) {
+		checks = append([]Check{{Path: "class", Op: Equal, Value: string(verdict.OK)}}, checks...)
+	}
+	results, outcome, asked := make([]verdict.Expectation, len(checks)), Met, false
+	for i, c := range checks {
+		if results[i] = c.Test(v); !results[i].Met {
+			outcome = Missed
+		} else if c.namesOutcome() && slices.Contains([]Op{Equal, Exactly, Contains, Matches}, c.Op) {
+			asked = true // which "class != ok" has not: it must not pass while the server is down
+		}
+	}
+	if v.Class == verdict.TransportError && !asked {
+		outcome = Outage
+	}
+	return results, outcome
+}
+
+func (c Check) namesOutcome() bool { return c.Path == "class" || c.Path == "code" }
+
+// FitsVerdict finds a check that no verdict could change the result of.
+func (c Check) FitsVerdict() error {
+	if err := c.Among(verdict.Fields()); err != nil {
+		return err
+	}
+	words := map[string][]string{"class": verdict.Classes, "ran": verdict.Rans, "next": verdict.Nexts}[c.Path]
+	if words != nil && slices.Contains([]Op{Equal, NotEqual, Exactly}, c.Op) && !slices.Contains(words, c.text()) {
+		return fmt.Errorf("%s is never %q\nit is one of %s", c.Path, c.text(), strings.Join(words, ", "))
+	}
+	return nil
+}
+
+// Among fails if the path starts with a key that is none of fields.
+func (c Check) Among(fields []string) error {
+	key, _, _ := strings.Cut(strings.ReplaceAll(c.Path, "|", "."), ".")
+	if slices.Contains(fields, key) || strings.ContainsAny(key, "*?@[{") {
+		return nil
+	}
+	hint := "a path starts with one of " + strings.Join(fields, ", ")
+	if near := suggest.Near(key, fields); near != "" {
+		hint = "did you mean " + near + "?"
+	} else if slices.Contains(fields, "data") {
+		hint = "the payload is under data, as in data." + c.Path
+	}
+	return fmt.Errorf("there is no field %s\n%s", key, hint)
+}
