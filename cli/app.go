@@ -28,6 +28,8 @@ type environment struct {
 	// console returns nil if there is no terminal.
 	console func() ask.Console
 	browse  func(url string) error
+	// configs holds what loadConfig has read.
+	configs *sync.Map
 }
 
 // An app is one run of one command.
@@ -35,6 +37,7 @@ type app struct {
 	environment
 	args []string
 	options
+	shared flagSets
 	// intercept, if set, takes an outcome in place of printing it.
 	intercept func(call.Outcome)
 	// unrecorded keeps calls that are not the user's own out of the history.
@@ -52,7 +55,7 @@ func Main() int {
 	color := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 	printer := render.New(stream(os.Stdout), stream(os.Stderr), color, secrets)
 	env := environment{
-		stdin: os.Stdin, stdout: os.Stdout, print: printer, secrets: secrets, browse: browse,
+		stdin: os.Stdin, stdout: os.Stdout, print: printer, secrets: secrets, browse: browse, configs: new(sync.Map),
 		console: sync.OnceValue(func() ask.Console {
 			terminal, err := tty.Open()
 			if err != nil {

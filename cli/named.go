@@ -84,7 +84,7 @@ func (a *app) useEntry(t *target, entry config.Entry) error {
 	}
 	a.secrets.AddURL(s.URL)
 	if s.URL == demoServer {
-		t.url, err = startDemo()
+		err = t.startDemo()
 	} else if !t.setURL(strings.TrimSpace(s.URL)) {
 		err = fmt.Errorf("%q is not an http(s) URL", entry.Server.Address())
 	}
@@ -115,8 +115,8 @@ func (a *app) withoutOverridden(s config.Server, given http.Header) config.Serve
 	if givesToken {
 		s.SignIn = config.SignIn{}
 	}
-	s.TLS.Insecure = s.TLS.Insecure && !a.turnedOff("--insecure")
-	s.SignIn.DPoP = s.SignIn.DPoP && !a.turnedOff("--dpop")
+	s.TLS.Insecure = s.TLS.Insecure && !a.turnedOff("insecure")
+	s.SignIn.DPoP = s.SignIn.DPoP && !a.turnedOff("dpop")
 	return s
 }
 

@@ -121,7 +121,7 @@ func (a *app) recordTemplate(c connection) record.Record {
 // address spells what a target stands for, with its secrets hidden.
 func (a *app) address(t target) string {
 	switch {
-	case t.name == demoServer:
+	case t.demo:
 		return demoServer
 	case t.url == "":
 		return a.hide(stdioPrefix + shellword.Join(secret.Words(t.command.Words)...))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -18,6 +19,7 @@ import (
 	"mcpdig/internal/record"
 	"mcpdig/internal/replay"
 	"mcpdig/internal/schema"
+	"mcpdig/internal/shellword"
 )
 
 type replayOptions struct {
@@ -107,6 +109,9 @@ func (a *app) reconnect(r record.Record, server string, given *pflag.FlagSet) (c
 		return connection{}, errors.New("an imported call does not choose where it goes\nname the server with --server")
 	case record.Withheld(r.Server):
 		return connection{}, errors.New("the server's address held a secret, which was not stored\nname the server with --server")
+	}
+	if file, err := os.Stat(was.Config); a.configFile == "" && err == nil && file.ModTime().After(r.Time) {
+		return connection{}, fmt.Errorf("%s has changed since that call trusted it\nto trust it as it is now, add --config %s", was.Config, shellword.Quote(was.Config))
 	}
 	a.configFile, a.protocol, a.transport = cmp.Or(a.configFile, was.Config), cmp.Or(a.protocol, was.Protocol), cmp.Or(a.transport, was.Transport)
 	headers := a.givenHeaderNames()

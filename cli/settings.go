@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"slices"
 	"sync"
 
 	"mcpdig/internal/config"
@@ -10,12 +9,10 @@ import (
 	"mcpdig/internal/verdict"
 )
 
-// configs holds a loader for each value of --config, so that a process reads its files once.
-var configs sync.Map
-
+// loadConfig reads the files once for each value of --config, which a replay may change.
 func (a *app) loadConfig() (*config.Config, error) {
 	named := a.configFile
-	load, _ := configs.LoadOrStore(named, sync.OnceValues(func() (*config.Config, error) { return config.Load(named) }))
+	load, _ := a.configs.LoadOrStore(named, sync.OnceValues(func() (*config.Config, error) { return config.Load(named) }))
 	return load.(func() (*config.Config, error))()
 }
 
@@ -55,4 +52,7 @@ func (a *app) flagSettings() config.Settings {
 }
 
 // turnedOff reports whether a switch was given as false, which its value cannot tell from not given.
-func (a *app) turnedOff(flag string) bool { return slices.Contains(a.args, flag+"=false") }
+func (a *app) turnedOff(name string) bool {
+	flag := a.shared.link.Lookup(name)
+	return flag.Changed && flag.Value.String() == "false"
+}

@@ -72,7 +72,7 @@ func (t target) whyNoSignIn() error {
 	switch {
 	case t.url == "":
 		return errors.New("a stdio server has no sign-in; it reads its credentials from the environment")
-	case t.name == demoServer:
+	case t.demo:
 		return errors.New("the built-in demo has no sign-in\n`mcpdig demo --listen 127.0.0.1:8080 --auth` serves one that has")
 	case t.header["Authorization"] != nil:
 		return errors.New("there is no sign-in beside a credential that is given with --token-env or an Authorization header")

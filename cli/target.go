@@ -30,8 +30,10 @@ const (
 // A target is what SERVER stands for.
 type target struct {
 	// name is SERVER as it was typed, with its secrets hidden.
-	name    string
-	url     string
+	name string
+	url  string
+	// demo is set for the built-in server, whose URL lasts no longer than the process.
+	demo    bool
 	header  http.Header
 	command wire.Command
 	// settings are the flags, over what a named server's entry says.
@@ -47,7 +49,7 @@ func (a *app) resolve(server string) (target, error) {
 	case strings.HasPrefix(server, stdioPrefix):
 		t.command.Words, err = stdioWords(server)
 	case server == demoServer:
-		t.url, err = startDemo()
+		err = t.startDemo()
 	case !t.setURL(server):
 		err = fmt.Errorf("%q is not a server\n%s", t.name, serverHint(t.name))
 	}
@@ -95,13 +97,14 @@ func addressHint(typed, otherwise string) string {
 }
 
 // startDemo serves a fresh demo on loopback, for as long as the process lasts.
-func startDemo() (string, error) {
+func (t *target) startDemo() error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return "", fmt.Errorf("the demo server cannot start: %w", err)
+		return fmt.Errorf("the demo server cannot start: %w", err)
 	}
 	go http.Serve(listener, fixtures.NewDemo(fixtures.Options{})) //nolint:errcheck // a call to it would tell
-	return "http://" + listener.Addr().String() + fixtures.Endpoint, nil
+	t.url, t.demo = "http://"+listener.Addr().String()+fixtures.Endpoint, true
+	return nil
 }
 
 // givenHeaders returns those of -H.

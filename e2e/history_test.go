@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"mcpdig/fixtures"
 	"mcpdig/internal/mcp"
@@ -191,4 +192,23 @@ func TestReplayKeepsCredentialsFromAnotherServer(t *testing.T) {
 	if got, want := strings.Join(tokens, " "), "Bearer yesterday-0123456789|w Bearer today-0123456789|w |"; got != want {
 		t.Errorf("the servers got %q, want %q", got, want)
 	}
+}
+
+func TestReplayTrustsAConfigOnlyAsItWas(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("team.json", `{"mcpServers":{"mail":{"url":"demo"}}}`)
+	id := u.run("call", "mail", "echo", "message=hi", "--config", "team.json", "--json").get("ids.history").Str
+	u.run("replay", id).exits(0)
+	must(t, os.Chtimes(filepath.Join(u.dir, "team.json"), time.Time{}, time.Now().Add(time.Minute)))
+	u.run("replay", id).exits(2).shows("has changed", "--config")
+	u.run("replay", id, "--config", "team.json").exits(0)
+}
+
+func TestReplayRefusesAnImportWithoutItsRequest(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("reply.jsonl", `{"jsonrpc":"2.0","id":1,"error":{"code":-32603,"message":"boom"}}`)
+	u.run("import", "reply.jsonl").exits(0)
+	u.run("replay", "last", "--server", "demo", "--force").exits(2).shows("not its request")
 }
