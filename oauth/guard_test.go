@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"mcpdig/internal/seeded"
 )
 
 // resolving gives every name the same address.
@@ -118,7 +120,7 @@ func TestNoSignInOverPlainHTTP(t *testing.T) {
 
 func TestResourceCoversWholeSegments(t *testing.T) {
 	segments := rapid.SliceOfN(rapid.StringMatching(`[ab]{1,2}`), 0, 3)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		resource, server := segments.Draw(t, "resource"), segments.Draw(t, "server")
 		want := len(resource) <= len(server)
 		for i := 0; want && i < len(resource); i++ {

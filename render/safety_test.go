@@ -22,6 +22,7 @@ import (
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/schema"
 	"mcpdig/internal/secret"
+	"mcpdig/internal/seeded"
 	"mcpdig/internal/verdict"
 	"mcpdig/render"
 )
@@ -86,7 +87,7 @@ func everyView(s string) func(*render.Printer, *screen) {
 func TestNoControlCodeOrSecretSurvives(t *testing.T) {
 	secrets := new(secret.Set)
 	secrets.Add(planted)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		width := rapid.SampledFrom([]int{0, 1, 33, 80}).Draw(t, "width")
 		got := show(width, false, secrets, everyView(nastyText().Draw(t, "text")))
 		for line := range strings.SplitSeq(got, "\n") {
@@ -99,7 +100,7 @@ func TestNoControlCodeOrSecretSurvives(t *testing.T) {
 }
 
 func TestMessageFitsAndForgesNoLine(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		v, width := refused, rapid.IntRange(24, 120).Draw(t, "width")
 		v.Message = "a" + nastyText().Draw(t, "text") + "\nran      no\n✓ ok"
 		got := show(width, false, nil, func(p *render.Printer, _ *screen) { p.Verdict(v) })
@@ -116,7 +117,7 @@ func TestMessageFitsAndForgesNoLine(t *testing.T) {
 }
 
 func TestJSONKeepsItsMeaning(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		want := []string{strings.ToValidUTF8(nastyText().Draw(t, "text"), "") + "\U000E0041"}
 		text, _ := json.MarshalIndent(want, "", "\t")
 		shown := show(rapid.SampledFrom([]int{0, 40}).Draw(t, "width"), false, nil, func(p *render.Printer, _ *screen) { p.JSON(rawjson.Value(text)) })

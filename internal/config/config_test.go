@@ -10,13 +10,14 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpdig/internal/home"
+	"mcpdig/internal/seeded"
 )
 
 func TestWhatIsAddedIsReadBack(t *testing.T) {
 	t.Setenv(home.Variable, t.TempDir())
 	path, _ := Path()
 	text := rapid.Map(rapid.StringN(1, 20, -1), func(s string) Text { return Text(s) })
-	rapid.Check(t, func(r *rapid.T) {
+	seeded.Check(t, func(r *rapid.T) {
 		name := rapid.SampledFrom([]string{"a", "b", "é", "0"}).Draw(r, "name")
 		want := Server{
 			Command: string(text.Draw(r, "command")), Args: rapid.SliceOfN(text, 1, 3).Draw(r, "args"),

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpdig/internal/rawjson"
+	"mcpdig/internal/seeded"
 	"mcpdig/internal/verdict"
 )
 
@@ -84,7 +85,7 @@ func TestOutcomes(t *testing.T) {
 
 func TestNumbersCompareAsFractionsDo(t *testing.T) {
 	number := rapid.StringMatching(`-?(0|[1-9][019]{0,20})(\.[019]{1,3})?(e-?[0-3])?`)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		a, b := number.Draw(t, "a"), number.Draw(t, "b")
 		x, _ := new(big.Rat).SetString(a)
 		y, _ := new(big.Rat).SetString(b)

@@ -10,6 +10,7 @@ import (
 
 	"mcpdig/internal/items"
 	"mcpdig/internal/schema"
+	"mcpdig/internal/seeded"
 )
 
 const toolSchema = `{"properties":{"n":{"type":"number"},"zip":{"type":"string"},"p":{"type":"object"},
@@ -129,7 +130,7 @@ func TestExpand(t *testing.T) {
 }
 
 func TestNumbersKeepTheirDigits(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		n := rapid.StringMatching(`-?(0|[1-9][0-9]{0,40})(\.[0-9]{1,30})?([eE][+-]?[0-9]{1,4})?`).Draw(t, "n")
 		parsed, err := parse("n="+n+" j:="+n, `{"b":`+n+`}`)
 		if got := parsed.Build(schema.New(toolSchema)); string(got) != `{"b":`+n+`,"n":`+n+`,"j":`+n+`}` {
@@ -139,7 +140,7 @@ func TestNumbersKeepTheirDigits(t *testing.T) {
 }
 
 func TestAnyNameAndTextSurvive(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		name := rapid.StringMatching(`[a\\\[\]=:.é ]{1,6}`).Draw(t, "name")
 		text := "x" + rapid.String().Draw(t, "text")
 		parsed, err := items.Parse([]string{schema.EscapeKey(name) + "=" + text}, "", nil)
@@ -166,7 +167,7 @@ func checkBuild(t rapid.TB, words, base string) {
 }
 
 func TestBuildGivesAnObject(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		words := rapid.StringMatching(`((n|l|to|p)(\[(id|0|1)?\]){0,2}:?=(1|x|\[\]|\{\}|null) ){0,4}`).Draw(t, "words")
 		checkBuild(t, words, rapid.SampledFrom([]string{``, `{"l":[1],"to":{"id":2}}`}).Draw(t, "base"))
 	})

@@ -7,10 +7,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"mcpdig/internal/seeded"
 )
 
 func TestLinesComeBackUpToTheLimit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		limit := rapid.SampledFrom([]int{1, 5, 16<<10 - 1, 16 << 10, 40_000}).Draw(t, "limit")
 		lengths := rapid.SliceOfN(rapid.SampledFrom([]int{0, 1, limit - 1, limit, limit + 1, limit + 3, 3 * limit}), 0, 8).Draw(t, "lengths")
 		ending := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending")

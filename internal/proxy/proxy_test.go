@@ -15,6 +15,7 @@ import (
 	"mcpdig/internal/history"
 	"mcpdig/internal/record"
 	"mcpdig/internal/secret"
+	"mcpdig/internal/seeded"
 	"mcpdig/internal/wire"
 )
 
@@ -27,7 +28,7 @@ func reply(id int) string {
 }
 
 func TestRepliesArePairedHoweverTheyAreOrderedAndSplit(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var records []record.Record
 		tap := newTap(Config{Server: client.Config{MaxSize: 1 << 10}, Report: func(r record.Record) { records = append(records, r) }})
 		stream := func(consume func(io.Reader), message func(int) string) {

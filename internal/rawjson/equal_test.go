@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpdig/internal/rawjson"
+	"mcpdig/internal/seeded"
 )
 
 func TestEqual(t *testing.T) {
@@ -52,7 +53,7 @@ func TestCompareNumbersWithHugeExponents(t *testing.T) {
 
 func TestCompareNumbersAgreesWithFractions(t *testing.T) {
 	number := rapid.StringMatching(`-?(0|[12][01]{0,20})(\.[01]{1,3})?([eE][-+]?[0-3]{1,2})?`)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		a, b := number.Draw(t, "a"), number.Draw(t, "b")
 		x, _ := new(big.Rat).SetString(a)
 		y, _ := new(big.Rat).SetString(b)

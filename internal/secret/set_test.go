@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpdig/internal/secret"
+	"mcpdig/internal/seeded"
 )
 
 func setOf(values ...string) *secret.Set {
@@ -45,7 +46,7 @@ var spellings = []func(string) string{
 }
 
 func TestHideFindsEverySpelling(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		value := rapid.StringMatching(`[a-z/"é][a-zA-Z0-9/+="\\&<é😀\n -]{10,30}[a-z0-9=]`).Draw(t, "value")
 		spelled := spellings[rapid.IntRange(0, len(spellings)-1).Draw(t, "spelling")](value)
 		before := strings.Repeat(".", rapid.IntRange(0, 20).Draw(t, "offset"))
@@ -57,7 +58,7 @@ func TestHideFindsEverySpelling(t *testing.T) {
 }
 
 func TestHideKeepsJSONValid(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := rapid.StringMatching(`[nu0"\\\n<é]{0,20}`)
 		document, _ := json.Marshal([]any{text.Draw(t, "a"), rapid.Uint64().Draw(t, "n"), map[string]any{"k" + text.Draw(t, "b"): true}, 1234567890123})
 		start := rapid.IntRange(0, len(document)-12).Draw(t, "start")

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"mcpdig/internal/seeded"
 )
 
 func TestSplit(t *testing.T) {
@@ -48,7 +50,7 @@ func TestWindowsPathsKeepTheirBackslashes(t *testing.T) {
 }
 
 func TestSplitUndoesJoin(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOf(rapid.StringMatching(`[ -~é]{0,8}`)).Draw(t, "words")
 		if got, err := split(Join(words...), false); err != nil || !slices.Equal(got, words) {
 			t.Fatalf("%s gives %q, %v", Join(words...), got, err)
@@ -60,7 +62,7 @@ func TestBashReadsJoinedWordsAsText(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil || runtime.GOOS == "windows" {
 		t.Skip("no bash")
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(rapid.StringMatching(`[\x01-\x7fé\x{202e}]{0,8}`), 1, 8).Draw(t, "words")
 		line := Join(words...)
 		if strings.ContainsFunc(line, unprintable) {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcpdig/internal/lines"
+	"mcpdig/internal/seeded"
 )
 
 func readAll(r *Reader) ([]Event, error) {
@@ -64,7 +65,7 @@ func TestEventIsHandedOverWithoutReadingOn(t *testing.T) {
 }
 
 func TestLineEndingsAndChunksChangeNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var stream strings.Builder
 		var want []Event
 		ending := rapid.SampledFrom([]string{"\n", "\r", "\r\n"}).Draw(t, "ending")

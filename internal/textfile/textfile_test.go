@@ -11,13 +11,15 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"mcpdig/internal/seeded"
 )
 
 func TestEveryMarkedEncodingGivesTheSameText(t *testing.T) {
 	encodings := []encoding.Encoding{
 		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := "{" + rapid.String().Draw(t, "text")
 		saved, err := rapid.SampledFrom(encodings).Draw(t, "encoding").NewEncoder().String(text)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/mcp"
 	"mcpdig/internal/rawjson"
+	"mcpdig/internal/seeded"
 	"mcpdig/internal/verdict"
 )
 
@@ -47,7 +48,7 @@ func anyExchange(t *rapid.T) exchange.Exchange {
 }
 
 func TestEveryVerdictIsCoherent(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		c := rapid.SliceOfN(rapid.Custom(anyExchange), 1, 3).Draw(t, "call")
 		v := verdict.Judge(c, options{
 			Envelope: rapid.SampledFrom([]string{"", "none", "status", "error-object"}).Draw(t, "envelope"),
