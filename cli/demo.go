@@ -30,15 +30,21 @@ it keeps its state, and serves any client.
 ` + fixtures.AuthHelp,
 		Example: `  mcpdig demo
   mcpdig demo --listen 127.0.0.1:8080
-  mcpdig tools 'stdio:mcpdig demo --stdio'`,
+  mcpdig tools 'stdio:mcpdig demo --stdio'
+  mcpdig check 'stdio:mcpdig demo --stdio --break unknown-prompt'`,
 		Args: operands,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
+			if err := checkRuleIDs("--break", served.Break, fixtures.Breakable()); err != nil {
+				return err
+			}
 			switch {
+			case len(served.Break) > 0 && address == "" && !stdio:
+				return errors.New("--break needs --listen or --stdio")
 			case served.Auth && address == "":
 				return errors.New("--auth needs --listen")
 			case stdio:
-				return fixtures.NewDemo(fixtures.Options{}).ServeStdio(ctx, a.input(ctx), a.stdout)
+				return fixtures.NewDemo(served).ServeStdio(ctx, a.input(ctx), a.stdout)
 			case address != "":
 				return a.listenAndServe(ctx, address, "the demo server", fixtures.NewDemo(served))
 			}
@@ -50,6 +56,8 @@ it keeps its state, and serves any client.
 	command.Flags().BoolVar(&stdio, "stdio", false, "serve over stdin and stdout")
 	command.Flags().BoolVar(&served.Auth, "auth", false, "with --listen: require a token, and serve a sign-in for one")
 	command.Flags().DurationVar(&served.TokenLifetime, "token-lifetime", time.Hour, "with --auth: how long an access token lasts")
+	command.Flags().StringSliceVar(&served.Break, "break", nil, "break the rules of check that have these `IDS`")
+	_ = command.RegisterFlagCompletionFunc("break", completeRules) // the flag exists
 	command.MarkFlagsMutuallyExclusive("listen", "stdio")
 	return command
 }

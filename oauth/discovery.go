@@ -27,6 +27,8 @@ type issuerMetadata struct {
 type site struct {
 	resource oauthex.ProtectedResourceMetadata
 	issuer   issuerMetadata
+	// published is false if resource was made up.
+	published bool
 }
 
 func (s site) key() vault.Key {
@@ -42,7 +44,7 @@ func (a *Authorizer) discover(ctx context.Context, c challenge) (site, error) {
 	}
 	resource, published, err := a.resourceMetadata(ctx, c.metadataURL)
 	if err != nil {
-		return site{}, err
+		return site{published: published}, err
 	}
 	issuer, listed := a.chooseIssuer(resource.AuthorizationServers)
 	if !listed {
@@ -50,7 +52,7 @@ func (a *Authorizer) discover(ctx context.Context, c challenge) (site, error) {
 			Hint: "--issuer chooses among the issuers that the server names."})
 	}
 	metadata, err := w.issuerMetadata(ctx, request{step: stepIssuerMetadata, url: issuer, side: SideServer}, !published)
-	return site{resource, metadata}, err
+	return site{resource, metadata, published}, err
 }
 
 // resourceMetadata makes up, for a server that publishes none, the document
