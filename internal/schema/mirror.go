@@ -92,16 +92,11 @@ func notInToken(r rune) bool {
 func subschemas(keyword string, value gjson.Result) iter.Seq2[string, gjson.Result] {
 	return func(yield func(string, gjson.Result) bool) {
 		each := func(name, child gjson.Result) bool { return yield(name.Str, child) }
-		switch keyword {
-		case "properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions":
+		switch holds := Holds(keyword); {
+		case holds == Named, holds == Unnamed && value.IsArray():
 			value.ForEach(each)
-		case "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "items", "prefixItems", "additionalItems",
-			"unevaluatedItems", "contains", "additionalProperties", "unevaluatedProperties", "propertyNames", "contentSchema":
-			if value.IsArray() {
-				value.ForEach(each)
-			} else {
-				yield("", value)
-			}
+		case holds == Unnamed:
+			yield("", value)
 		}
 	}
 }
