@@ -9,19 +9,28 @@ import (
 
 	"mcpdig/internal/bundle"
 	"mcpdig/internal/record"
-	"mcpdig/render"
+	"mcpdig/internal/suite"
 )
 
 type exportFormat struct {
 	name  string
-	print func(*render.Printer, []record.Record)
+	print func(*app, []record.Record) error
 }
 
 // exportFormats starts with the default.
 var exportFormats = []exportFormat{
-	{"bundle", (*render.Printer).Bundle},
-	{"markdown", (*render.Printer).Ticket},
-	{"curl", (*render.Printer).Script},
+	{"bundle", func(a *app, records []record.Record) error { a.print.Bundle(records); return nil }},
+	{"markdown", func(a *app, records []record.Record) error { a.print.Ticket(records); return nil }},
+	{"curl", func(a *app, records []record.Record) error { a.print.Script(records); return nil }},
+	{"test", (*app).exportSuite},
+}
+
+func (a *app) exportSuite(records []record.Record) error {
+	text, err := suite.Export(records, a.dialects())
+	if err == nil {
+		a.print.SuiteFile(text)
+	}
+	return err
 }
 
 func exportFormatNames() string {
@@ -42,14 +51,16 @@ func (a *app) exportCommand(f flagSets) *cobra.Command {
 	var o exportOptions
 	command := &cobra.Command{
 		Use:   "export ID...",
-		Short: "Write recorded calls as a bundle, for a ticket, or as curl",
+		Short: "Write recorded calls as a bundle, for a ticket, as curl or as a test",
 		Long: `Write recorded calls to stdout: as a bundle that import and serve read, as
-Markdown for a ticket, or as a shell script that sends them with curl.
+Markdown for a ticket, as a shell script that sends them with curl, or as a suite
+for test.
 
 Credentials are always hidden. Personal data stays in unless you remove it.`,
 		Example: `  mcpdig export req-42 > bundle.json
   mcpdig export last --format markdown --redact arguments.to --redact 'data.items.#.email'
-  mcpdig export req-42 req-43 --no-payload`,
+  mcpdig export req-42 req-43 --no-payload
+  mcpdig export last --format test > regression.yaml`,
 		Args: operands,
 		RunE: func(_ *cobra.Command, args []string) error { return a.export(args, o) },
 	}
@@ -75,8 +86,7 @@ func (a *app) export(ids []string, o exportOptions) error {
 	if o.noPayload {
 		records = bundle.WithoutPayload(records)
 	}
-	exportFormats[format].print(a.print, records)
-	return nil
+	return exportFormats[format].print(a, records)
 }
 
 // findRecords returns each record once, however many of ids lead to it.
