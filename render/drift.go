@@ -2,7 +2,6 @@ package render
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
@@ -118,14 +117,12 @@ func aroundDifference(a, b safe) (was, is safe) {
 	cut := func(text safe) safe {
 		from, to := 0, len(text)
 		if head > 2*context {
-			for from = head - context; !utf8.RuneStart(text[from]); from++ {
-			}
+			from = head - context
 		}
 		if tail > 2*context {
-			for to = len(text) - tail + context; !utf8.RuneStart(text[to]); to-- {
-			}
+			to = len(text) - tail + context
 		}
-		return when(from > 0, "…") + text[from:to] + when(to < len(text), "…")
+		return when(from > 0, "…") + safe(strings.ToValidUTF8(string(text[from:to]), "")) + when(to < len(text), "…")
 	}
 	return cut(a), cut(b)
 }

@@ -23,7 +23,7 @@ func (p *prover) cover(sub, super conjunction) *finding {
 		case have != 0 && want == 0:
 			return f.with(gap{reason: forbidden, sub: sub.text(), super: "false"})
 		case have&^want != 0:
-			f = f.with(gap{keyword: "type", sub: have.json(), super: want.json()})
+			f = f.with(gap{reason: looser, keyword: "type", sub: have.json(), super: want.json()})
 		}
 		for t := range (have & want).each() {
 			f = f.at("", p.coverType(ofType(subs.alternatives, t), ofType(supers.alternatives, t)))
@@ -97,9 +97,9 @@ func (p *prover) coverType(subs, supers []alternative) (f *finding) {
 	}
 	switch {
 	case unlimited && open == nil:
-		return f.with(gap{keyword: "enum", super: rawjson.Array(allowed...)})
+		return f.with(gap{reason: looser, keyword: "enum", super: rawjson.Array(allowed...)})
 	case missing != nil:
-		return f.with(gap{keyword: "enum", sub: rawjson.Array(listed(subs...)...), super: rawjson.Array(allowed...), missing: missing})
+		return f.with(gap{reason: looser, keyword: "enum", sub: rawjson.Array(listed(subs...)...), super: rawjson.Array(allowed...), missing: missing})
 	}
 	return f
 }

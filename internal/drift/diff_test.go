@@ -142,11 +142,11 @@ func TestSchemas(t *testing.T) {
 func TestSharedDefinitionsAreComparedOnce(t *testing.T) {
 	for _, link := range []string{`{"properties":{"l":R,"r":R}}`, `{"allOf":[R,R]}`, `{"anyOf":[R,R]}`} {
 		chain := func(leaf string) string {
-			var defs string
+			var defs strings.Builder
 			for i := range 60 {
-				defs += fmt.Sprintf(`"d%d":%s,`, i, strings.ReplaceAll(link, "R", fmt.Sprintf(`{"$ref":"#/$defs/d%d"}`, i+1)))
+				fmt.Fprintf(&defs, `"d%d":%s,`, i, strings.ReplaceAll(link, "R", fmt.Sprintf(`{"$ref":"#/$defs/d%d"}`, i+1)))
 			}
-			return `{"$ref":"#/$defs/d0","$defs":{` + defs + `"d60":{"type":"` + leaf + `"}}}`
+			return `{"$ref":"#/$defs/d0","$defs":{` + defs.String() + `"d60":{"type":"` + leaf + `"}}}`
 		}
 		r := diffSide(t, input, chain("integer"), chain("number"))
 		if len(r.Changes) != 1 || r.Compatible != 1 {

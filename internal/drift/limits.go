@@ -94,7 +94,7 @@ func limitGaps(a, b alternative) (gaps []gap) {
 
 func (l limit) gap(x, y bound) gap {
 	if y.exclusive && (x.exclusive || x.value == "") {
-		return gap{keyword: l.exclusive, sub: x.value, super: y.value}
+		return gap{reason: looser, keyword: l.exclusive, sub: x.value, super: y.value}
 	}
 	spell := func(b bound) rawjson.Value {
 		if b.exclusive && b.value != "" {
@@ -102,7 +102,7 @@ func (l limit) gap(x, y bound) gap {
 		}
 		return b.value
 	}
-	return gap{keyword: l.keyword, sub: spell(x), super: spell(y)}
+	return gap{reason: looser, keyword: l.keyword, sub: spell(x), super: spell(y)}
 }
 
 // matchGaps compares the keywords whose values have no order.

@@ -105,7 +105,8 @@ func Parse(text string) (Snapshot, error) {
 	if !rawjson.Valid(text) {
 		return Snapshot{}, errors.New("this is no snapshot: it is not JSON" + howToTake)
 	}
-	s, file := Snapshot{items: map[Kind]map[string]rawjson.Value{}}, gjson.Parse(text)
+	// Each level of nesting is scanned again, so the indentation goes first.
+	s, file := Snapshot{items: map[Kind]map[string]rawjson.Value{}}, parse(rawjson.Value(text).Compact())
 	switch version := file.Get(versionKey); {
 	case !version.Exists():
 		return s, s.readTools(file)
