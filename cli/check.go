@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpdig/internal/check"
+	"mcpdig/internal/report"
 	"mcpdig/internal/shellword"
 	"mcpdig/internal/suggest"
 	"mcpdig/oauth"
@@ -67,8 +69,9 @@ func (a *app) check(command *cobra.Command, server string, options check.Options
 	options.Survey = oauth.New(oauth.Config{Server: c.url, Transport: transport, Secrets: a.secrets, Timeout: options.Patience}).Survey
 
 	result := check.Run(command.Context(), options)
-	if result.Unreachable != nil {
-		return a.report(*result.Unreachable, nil)
+	if down := result.Unreachable; down != nil {
+		outage := report.Case{Name: "the server answers", Status: report.Outage, Reply: report.ReplyOf(down.Verdict)}
+		return cmp.Or(a.report(*down, nil), a.reportToCI(reports, report.Of(report.Suite{Name: c.name, Cases: []report.Case{outage}})))
 	}
 	a.showSuite(reports, result.Suite)
 	err = a.closeReport(reports, result.Suite)

@@ -38,6 +38,7 @@ type options struct {
 
 	configFile string
 	noHistory  bool
+	noCache    bool
 
 	signIn signInOptions
 	policy ask.Policy
@@ -182,6 +183,9 @@ func (o *options) serverFlags(link *pflag.FlagSet) *pflag.FlagSet {
 	f.Var(&o.maxSize, "max-size", "refuse a larger reply")
 	f.UintVar(&o.retries, "retry", 0, "try up to `N` more times when told to wait, if nothing ran")
 	under(limitFlags, f)
+
+	f.BoolVar(&o.noCache, "no-cache", false, "probe and list afresh, and remember nothing of the server")
+	under(fileFlags, f)
 	return f
 }
 

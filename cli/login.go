@@ -47,6 +47,8 @@ func (a *app) login(ctx context.Context, server string) error {
 		return a.reportSignIn(c.name, failure)
 	}
 
+	a.forget(c.target)
+
 	// A token can be issued and still be no good here, as when its audience is another.
 	signedIn := c.config
 	signedIn.Authorizer, signedIn.Client.Trace = nonceOnly{c.authorizer}, nil

@@ -21,6 +21,7 @@ func (a *app) logoutCommand(f flagSets) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.forget(c.target)
 			return a.reportData(rawjson.Marshal(farewell), func() {
 				switch {
 				case !farewell.WasSignedIn:

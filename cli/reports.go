@@ -21,7 +21,7 @@ type reportOptions struct {
 
 func (o *reportOptions) flags() *pflag.FlagSet {
 	f := newFlagSet()
-	f.BoolVar(&o.all, "all", false, "list what passed, too")
+	f.BoolVar(&o.all, "all", false, "list every case, also those that passed")
 	f.StringVar(&o.junit, "junit", "", "write a JUnit XML report to `FILE`")
 	f.BoolVar(&o.github, "github", os.Getenv("GITHUB_ACTIONS") == "true", "print annotations for GitHub Actions; on by itself there")
 	under(outputFlags, f)
@@ -54,15 +54,20 @@ func (a *app) showSuite(o reportOptions, s report.Suite) {
 func (a *app) closeReport(o reportOptions, suites ...report.Suite) error {
 	r := report.Of(suites...)
 	a.print.ClearProgress()
-	lost := a.reportData(rawjson.Marshal(r), func() { a.print.Summary(r.Summary) })
+	found := a.reportData(rawjson.Marshal(r), func() { a.print.Summary(r.Summary) })
+	return cmp.Or(exitForTally(r.Summary), a.reportToCI(o, r), found)
+}
+
+func (a *app) reportToCI(o reportOptions, r report.Report) error {
 	if o.github {
 		a.print.Annotations(r)
 	}
-	if o.junit != "" {
-		if err := os.WriteFile(o.junit, a.print.JUnit(r), 0o666); err != nil {
-			a.print.Error(fmt.Errorf("--junit: %w", err))
-			lost = exitUnmet
-		}
+	if o.junit == "" {
+		return nil
 	}
-	return cmp.Or(exitForTally(r.Summary), lost)
+	if err := os.WriteFile(o.junit, a.print.JUnit(r), 0o666); err != nil {
+		a.print.Error(fmt.Errorf("--junit: %w", err))
+		return exitUnmet
+	}
+	return nil
 }

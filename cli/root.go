@@ -92,7 +92,7 @@ func flagError(command *cobra.Command, err error) error {
 		var names []string
 		command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 		if near := suggest.Near(unknown.GetSpecifiedName(), names); near != "" {
-			return fmt.Errorf("%w\ndid you mean --%s?", err, near) //nolint:staticcheck // the second line is a hint
+			return fmt.Errorf("%w\ndid you mean --%s?", err, near)
 		}
 	}
 	return fmt.Errorf("%w\nsee `%s --help`", err, command.CommandPath())

@@ -41,6 +41,7 @@ func (a *app) withSession(server string, use func(session) error) error {
 	if err != nil {
 		return err
 	}
+	a.remember(&c)
 	return a.use(c, use)
 }
 

@@ -14,7 +14,7 @@ func (p *Printer) Suite(s report.Suite, all bool) {
 		g.flow("", indent, g.paint(strong, g.address(s.Name)), g.paint(faint, g.word(s.Protocol)),
 			g.paint(faint, count(len(s.Cases), "case")), g.paint(faint, milliseconds(s.ElapsedMS)))
 		for _, c := range s.Cases {
-			if c.Status == report.Passed && !all {
+			if !all && (c.Status == report.Passed || c.Status == report.Skipped) {
 				continue
 			}
 			mark, title := statusMark(c.Status)
@@ -24,8 +24,30 @@ func (p *Printer) Suite(s report.Suite, all bool) {
 				g.indented(func(g *page) { g.caseDetails(s, c) })
 			}
 		}
+		if !all {
+			g.skips(s.Cases)
+		}
 		g.line()
 	})
+}
+
+// skips gives one line to each reason, so that skipped cases do not bury the failed ones.
+func (g *page) skips(cases []report.Case) {
+	var reasons []string
+	skipped := map[string][]report.Case{}
+	for _, c := range cases {
+		if c.Status != report.Skipped {
+			continue
+		}
+		if skipped[c.Message] = append(skipped[c.Message], c); len(skipped[c.Message]) == 1 {
+			reasons = append(reasons, c.Message)
+		}
+	}
+	for _, reason := range reasons {
+		first, more := skipped[reason][0], len(skipped[reason])-1
+		what := g.phrase(cmp.Or(first.ID, first.Name)) + when(more > 0, " and "+digits(more)+" more")
+		g.hang(indent+g.paint(faint, "- "), indent+indent, faint, join(": ", what, g.phrase(reason)))
+	}
 }
 
 func statusMark(status report.Status) (safe, style) {

@@ -23,6 +23,11 @@ type job struct {
 	tool mcp.Tool
 	// name is that of the tool, for the record of a call that never left.
 	name, recordID string
+	// listed and early await a listing that went out beside the probe: for the
+	// job that will need it, and for the one that then fetches it.
+	listed, early func() *exchange.Exchange
+	// outdated tells of a remembered revision that proved wrong too late to mend.
+	outdated *exchange.Warning
 
 	// exchanges and verdict have their secrets hidden; last is as it came.
 	exchanges []exchange.Exchange
@@ -80,10 +85,20 @@ func (j *job) run(ctx context.Context) Outcome {
 // deliver sends the request, and again for as long as what stopped it can be mended.
 func (j *job) deliver(ctx context.Context) {
 	for {
-		if j.add(j.client.Do(ctx, j.request)); !j.mend(ctx) {
+		if j.add(j.attempt(ctx)); !j.mendRevision(ctx) && !j.mend(ctx) {
 			return
 		}
 	}
+}
+
+func (j *job) attempt(ctx context.Context) *exchange.Exchange {
+	if early := j.early; early != nil {
+		j.early = nil
+		if ex := early(); ex != nil {
+			return ex
+		}
+	}
+	return j.client.Do(ctx, j.request)
 }
 
 func (j *job) holdBack(ctx context.Context) {
@@ -118,8 +133,10 @@ func (j *job) outcome() Outcome {
 		return Outcome{Preview: j.preview}
 	}
 	v := j.verdict
-	if moved := j.moved.Load(); moved != nil {
-		v.Warnings = append(v.Warnings, *moved)
+	for _, warning := range []*exchange.Warning{j.moved.Load(), j.outdated} {
+		if warning != nil {
+			v.Warnings = append(v.Warnings, *warning)
+		}
 	}
 	if v.Class == verdict.InputRequired {
 		v.Hint = explainUnanswered(j.unanswered, v.Hint)

@@ -21,12 +21,16 @@ func (s *Session) List(ctx context.Context, method string) Outcome {
 	return j.finish(j.list(ctx))
 }
 
-// list is fetchPages, unless a dry run holds that back.
+// list fetches the pages and keeps them, unless a dry run holds that back.
 func (j *job) list(ctx context.Context) Outcome {
 	if j.config.DryRun {
 		return j.run(ctx)
 	}
-	return j.fetchPages(ctx)
+	outcome := j.fetchPages(ctx)
+	if listing := j.keep(j.request.Method, outcome); j.request.Method == mcp.ListTools && listing.Items != "" {
+		j.setTools(listing)
+	}
+	return outcome
 }
 
 func (j *job) fetchPages(ctx context.Context) Outcome {
@@ -55,7 +59,6 @@ func (s *Session) Tools(ctx context.Context) Outcome {
 	if v.Class != verdict.OK {
 		return outcome
 	}
-	s.catalog.keep(outcome)
 	var valid []rawjson.Value
 	for tool := range gjson.Parse(string(v.Data)).Values() {
 		if _, err := schema.New(rawjson.Value(tool.Get("inputSchema").Raw)).Mirrors(); err != nil {

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"mcpdig/internal/cache"
 	"mcpdig/internal/client"
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/mcp"
@@ -56,6 +57,27 @@ func (j *job) mend(ctx context.Context) bool {
 	return false
 }
 
+// mendRevision finds out whether a remembered revision has become wrong, and
+// reports whether to try again in the right one.
+func (j *job) mendRevision(ctx context.Context) bool {
+	if j.config.Cache == nil || j.verdict.Typed() || ctx.Err() != nil {
+		return false
+	}
+	present := j.client.Recheck(ctx, j.last)
+	if present == "" {
+		return false
+	}
+	last := j.judgeLast()
+	if refused := last.Class == verdict.ProtocolError || last.Class == verdict.TransportError; refused && last.Ran == verdict.No {
+		return once(&j.mended.revision)
+	}
+	j.outdated = &exchange.Warning{
+		Code:    "revision_changed",
+		Message: fmt.Sprintf("the request went out in %s, as last time, but the server now speaks %s; the next one will too", j.last.Protocol, present),
+	}
+	return false
+}
+
 func once(tried *bool) bool {
 	first := !*tried
 	*tried = true
@@ -67,6 +89,9 @@ func (j *job) signIn(ctx context.Context) bool {
 		return false
 	}
 	again, failure := j.config.Authorizer.Answer(ctx, *j.last)
+	if again && j.config.Cache != nil {
+		j.config.Cache.KeepListing(mcp.ListTools, cache.Listing{}) // another credential may see other tools
+	}
 	if failure != nil {
 		// The refusal lends its status and its request id.
 		j.add(&exchange.Exchange{Setup: true, Protocol: j.last.Protocol, Response: j.last.Response, Failure: failure})

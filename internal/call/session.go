@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"mcpdig/internal/ask"
+	"mcpdig/internal/cache"
 	"mcpdig/internal/client"
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/items"
@@ -31,7 +32,9 @@ type Config struct {
 	Authorizer Authorizer
 	// Recorder may be nil.
 	Recorder Recorder
-	Secrets  *secret.Set
+	// Cache, if set, holds what earlier commands learnt of the server.
+	Cache   *cache.Server
+	Secrets *secret.Set
 	// Notice tells the user why nothing is happening.
 	Notice func(text string)
 }
@@ -65,19 +68,26 @@ type Outcome struct {
 }
 
 // Open returns a session that connects when it is first used.
-func Open(config Config) *Session { return newSession(config, client.New(config.Client), new(memory)) }
+func Open(config Config) *Session {
+	config = config.completed()
+	return &Session{config: config, client: client.New(config.Client), memory: new(memory)}
+}
 
 // With returns a session on the same connection, whose calls follow config:
 // its headers, credentials, limits and answers. Closing either closes both.
 func (s *Session) With(config Config) *Session {
-	return newSession(config, s.client.With(config.Client), s.memory)
+	config = config.completed()
+	return &Session{config: config, client: s.client.With(config.Client), memory: s.memory}
 }
 
-func newSession(config Config, c *client.Client, m *memory) *Session {
-	if config.Notice == nil {
-		config.Notice = func(string) {}
+func (c Config) completed() Config {
+	if c.Notice == nil {
+		c.Notice = func(string) {}
 	}
-	return &Session{config: config, client: c, memory: m}
+	if c.Cache != nil {
+		c.Client.Memory = c.Cache
+	}
+	return c
 }
 
 // Close ends the session.
@@ -87,7 +97,8 @@ func (s *Session) Close() { s.client.Close() }
 func (s *Session) Send(ctx context.Context, method string, params rawjson.Value) Outcome {
 	j := s.newJob(client.Request{Method: method, Params: params})
 	if method == mcp.CallTool {
-		if j.name = params.Get("name").Str; !j.connect(ctx) {
+		j.name = params.Get("name").Str
+		if j.listAhead(ctx, false); !j.connect(ctx) {
 			return j.finish(j.outcome())
 		}
 		// A tool whose annotations are invalid is still sent, with no headers of its own.
@@ -98,12 +109,14 @@ func (s *Session) Send(ctx context.Context, method string, params rawjson.Value)
 
 // Raw sends body byte for byte, and answers no question.
 func (s *Session) Raw(ctx context.Context, body string) Outcome {
+	s.client.Distrust() // bytes that go out once must not go out in a wrong revision
 	j := s.newJob(client.Request{Raw: &body})
 	return j.finish(j.run(ctx))
 }
 
 // Info returns what the server says of itself, which is also the outcome's data.
 func (s *Session) Info(ctx context.Context) (mcp.Server, Outcome) {
+	s.client.Distrust()
 	j := s.newJob(client.Request{Method: mcp.Discover})
 	if !j.connect(ctx) {
 		return mcp.Server{}, j.finish(j.outcome())

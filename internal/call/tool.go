@@ -21,7 +21,8 @@ func (s *Session) Tool(ctx context.Context, name string, arguments items.Items) 
 // ToolWith is Tool for a call with more params than the tool's name.
 func (s *Session) ToolWith(ctx context.Context, params rawjson.Value, arguments items.Items) (Outcome, error) {
 	j, name := s.newJob(client.Request{Method: mcp.CallTool}), params.Get("name").Str
-	if j.name = name; !j.connect(ctx) {
+	j.name = name
+	if j.listAhead(ctx, arguments.Ambiguous()); !j.connect(ctx) {
 		return j.finish(j.outcome()), nil
 	}
 	if err := j.describeTool(ctx, name, arguments.Ambiguous()); err != nil {
@@ -40,7 +41,7 @@ func (j *job) describeTool(ctx context.Context, name string, current bool) error
 		err := checkOutput(j.tool, structured)
 		if err != nil {
 			if tool := j.tools(ctx, true).find(name); tool.OutputSchema != j.tool.OutputSchema {
-				return checkOutput(tool, structured)
+				return checkOutput(tool.Tool, structured)
 			}
 		}
 		return err
@@ -52,10 +53,9 @@ func (j *job) describeTool(ctx context.Context, name string, current bool) error
 	return err
 }
 
-func (j *job) useTool(tool mcp.Tool) (err error) {
-	j.tool = tool
-	j.request.Mirrors, err = schema.New(tool.InputSchema).Mirrors()
-	return err
+func (j *job) useTool(tool listedTool) error {
+	j.tool, j.request.Mirrors = tool.Tool, tool.mirrors
+	return tool.invalid
 }
 
 // refreshMirrors reads the tool's header annotations anew, after the server found a mismatch.
@@ -80,5 +80,5 @@ func (s *Session) Describe(ctx context.Context, name string) (mcp.Tool, *Outcome
 	if !j.connect(ctx) {
 		return mcp.Tool{}, new(j.outcome())
 	}
-	return j.fetchTools(ctx).find(name), nil
+	return j.fetchTools(ctx).find(name).Tool, nil
 }

@@ -41,6 +41,8 @@ type Config struct {
 	Protocol  string
 	// Prefer is the revision to speak if the server offers it.
 	Prefer string
+	// Memory, if set, spares the probe.
+	Memory Memory
 
 	// Version is mcpdig's own.
 	Version      string
@@ -75,6 +77,8 @@ type line struct {
 	link *link
 	// preferred is the revision to open with, or "" to probe.
 	preferred string
+	// recalled is set once a revision was taken from memory, and distrustful when none may be.
+	recalled, distrustful bool
 }
 
 // A link is an open line to the server, in one revision.
@@ -83,6 +87,8 @@ type link struct {
 	server  mcp.Server
 	url     string
 	session string
+	// assumed is set while nothing but memory speaks for the revision.
+	assumed bool
 	// greeting is the exchange that server was read from, if any.
 	greeting *exchange.Exchange
 	// listening is closed once a 2025 server can ask on its own stream, or never will.
@@ -129,11 +135,7 @@ func (c *Client) connected(ctx context.Context) (*link, *exchange.Exchange) {
 		return c.link, nil
 	}
 	var failed *exchange.Exchange
-	if c.url == "" {
-		c.link, failed = c.connectStdio(ctx)
-	} else {
-		c.link, failed = c.connectHTTP(ctx)
-	}
+	c.link, failed = c.open(ctx)
 	return c.link, failed
 }
 

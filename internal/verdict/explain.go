@@ -17,6 +17,7 @@ const (
 	warnMismatch     = "content_mismatch"
 	warnOutputSchema = "output_schema"
 	warnCursorLoop   = "cursor_loop"
+	warnDuplicate    = "duplicate_item"
 	warnMalformed    = "malformed_result"
 	warnMediaOnly    = "media_only"
 	warnTextCut      = "text_cut"
@@ -32,6 +33,8 @@ var warningCodes = []Meaning{
 	{Code: warnMismatch, Meaning: "the text is JSON that differs from structuredContent", Hint: "The server should send the same value in both."},
 	{Code: warnOutputSchema, Meaning: "structuredContent is missing, or does not fit the tool's outputSchema", Hint: "Strict clients will reject the result."},
 	{Code: warnCursorLoop, Meaning: "a listing gave the same cursor twice, so it was ended there"},
+	{Code: warnDuplicate, Meaning: "a listing holds two different items of one name, and only the first is kept"},
+	{Code: "revision_changed", Meaning: "the request went out in the revision that the server spoke last time, and it now speaks another"},
 	{Code: warnMalformed, Meaning: "the result lacks the array that its method calls for", Hint: "Strict clients will reject the result."},
 	{Code: "secret_echoed", Meaning: "the reply held a credential, which is shown as [hidden]", Hint: "The server should never repeat one."},
 	{Code: "stdout_noise", Meaning: "a stdio server wrote something other than JSON-RPC to stdout", Hint: "Its logs belong on stderr."},

@@ -16,7 +16,8 @@ const serverAnswered = "the server handled it, and this is its answer"
 // result judges the result of a valid reply.
 func (j *judge) result(result object) {
 	method := j.last.Request.Method
-	switch kind := result.get("resultType"); {
+	kind := result.get("resultType")
+	switch j.v.typed = present(kind); {
 	// The official Go SDK drops the resultType when it asks this way on 2025.
 	case kind.Str == string(InputRequired), !present(kind) && result.get("inputRequests").IsObject():
 		j.inputRequired(result)
@@ -100,11 +101,14 @@ func (j *judge) listing(last object) {
 		}
 	}
 	var items []rawjson.Value
-	seen, cursors := map[string]bool{}, map[string]bool{}
+	seen, cursors := map[string]rawjson.Value{}, map[string]bool{}
 	for _, page := range append(pages, last) {
 		for _, item := range elements(page.get(field)) {
-			if key := cmp.Or(item.Get(identityField(method)).Str, item.Raw); !seen[key] {
-				seen[key], items = true, append(items, rawjson.Value(item.Raw))
+			key, value := cmp.Or(item.Get(identityField(method)).Str, item.Raw), rawjson.Value(item.Raw)
+			if first, twice := seen[key]; !twice {
+				seen[key], items = value, append(items, value)
+			} else if !rawjson.Equal(first, value) {
+				j.warn(warnDuplicate, fmt.Sprintf("two different items are listed as %s; only the first is kept", excerpt(key)))
 			}
 		}
 		if cursor := page.get("nextCursor"); present(cursor) {

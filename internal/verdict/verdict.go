@@ -102,8 +102,12 @@ type Verdict struct {
 	Attachments []Attachment `json:"-"`
 
 	resumable bool
+	typed     bool
 	state     rawjson.Value
 }
+
+// Typed reports whether the reply was a result with a resultType, which only a 2026 server sends.
+func (v Verdict) Typed() bool { return v.typed }
 
 // AnyID returns an id that finds the call: the request's, else that of its record.
 func (v Verdict) AnyID() string { return cmp.Or(v.RequestID, v.IDs[HistoryID]) }
