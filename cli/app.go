@@ -42,6 +42,8 @@ type app struct {
 	intercept func(call.Outcome)
 	// unrecorded keeps calls that are not the user's own out of the history.
 	unrecorded bool
+	// held is the connection of the shell that the command was typed in, if any.
+	held *session
 }
 
 // Main runs the command in os.Args and returns its exit code.

@@ -44,6 +44,7 @@ SERVER is a URL, "stdio:COMMAND LINE", a name that "mcpdig servers" lists, or
 	}
 	group("Look around", a.infoCommand(f), a.toolsCommand(f), a.resourcesCommand(f), a.promptsCommand(f))
 	group("Call", a.callCommand(f), a.readCommand(f), a.promptCommand(f), a.rpcCommand(f), a.rawCommand(f))
+	group("Stay connected", a.shellCommand(f), a.listenCommand(f), a.taskCommand(f))
 	group("Investigate", a.explainCommand(f), a.historyCommand(f), a.showCommand(f), a.replayCommand(f),
 		a.exportCommand(f), a.importCommand(f), a.proxyCommand(f), a.serveCommand(f))
 	group("Assert", a.testCommand(f), a.checkCommand(f), a.snapshotCommand(f), a.diffCommand(f))
@@ -51,6 +52,7 @@ SERVER is a URL, "stdio:COMMAND LINE", a name that "mcpdig servers" lists, or
 	group("Set up", a.serversCommand(f), a.demoCommand(), a.versionCommand())
 	root.SetHelpCommandGroupID("Set up")
 	root.SetCompletionCommandGroupID("Set up")
+	a.addCompletion(root)
 	return root
 }
 
