@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"context"
+	"errors"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"mcpdig/internal/items"
@@ -14,27 +18,50 @@ const itemHelp = `Items:
   a[b]=v      nests, and a[]=v appends`
 
 func (a *app) callCommand(f flagSets) *cobra.Command {
-	return with(&cobra.Command{
-		Use:   "call SERVER TOOL [ITEM...]",
+	var guided bool
+	command := &cobra.Command{
+		Use:   "call SERVER [TOOL] [ITEM...]",
 		Short: "Call a tool",
-		Long:  "Call a tool. The payload goes to stdout, and the verdict to stderr.\n\n" + itemHelp,
+		Long: `Call a tool. The payload goes to stdout, and the verdict to stderr.
+On a terminal, leave TOOL out to choose from the list.
+
+` + itemHelp,
 		Example: `  mcpdig call demo get_domain domain=example.org
-  mcpdig call demo get_email id=em_404 --json
-  mcpdig call demo delete_email id=em_1 --yes`,
+  mcpdig call demo get_email id=em_404 --expect code=not_found
+  mcpdig call demo delete_email id=em_1 --yes
+  mcpdig call demo send_email -i`,
 		Args: operands,
-		RunE: func(command *cobra.Command, args []string) error {
-			ctx := command.Context()
-			arguments, err := items.Parse(args[2:], a.base, a.input(ctx))
-			if err != nil {
+		RunE: func(command *cobra.Command, args []string) error { return a.call(command.Context(), args, guided) },
+	}
+	command.Flags().BoolVarP(&guided, "interactive", "i", false, "ask for each argument, then show the command for next time")
+	return with(command, f.items, f.verdict, f.work, f.server)
+}
+
+func (a *app) call(ctx context.Context, args []string, guided bool) error {
+	server, name, words := args[0], "", args[min(2, len(args)):]
+	if len(args) > 1 {
+		name = args[1]
+	}
+	if guided = guided || len(args) == 1; guided && (a.policy.NoInput || a.console() == nil) {
+		if len(args) == 1 {
+			return fmt.Errorf("TOOL is missing\n`%s` lists them", a.commandLine("tools", server))
+		}
+		return errors.New("-i needs a terminal to ask on")
+	}
+	arguments, err := items.Parse(words, a.base, a.input(ctx))
+	if err != nil {
+		return err
+	}
+	return a.withSession(server, func(s session) error {
+		if guided {
+			if name, arguments, err = a.guide(ctx, s, name, arguments); err != nil {
 				return err
 			}
-			return a.withSession(args[0], func(s session) error {
-				outcome, err := s.Tool(ctx, args[1], arguments)
-				if err != nil {
-					return err
-				}
-				return a.report(outcome, a.print.Payload)
-			})
-		},
-	}, f.items, f.verdict, f.work, f.server)
+		}
+		outcome, err := s.Tool(ctx, name, arguments)
+		if err != nil {
+			return err
+		}
+		return a.report(outcome, a.print.Payload)
+	})
 }

@@ -153,9 +153,9 @@ func (a *app) permitWrites(ctx context.Context, s session, method, name, questio
 	if method == mcp.CallTool {
 		tool, unreachable := s.Describe(ctx, name)
 		if unreachable != nil {
-			return a.report(*unreachable, nil)
+			return a.halt(*unreachable)
 		}
-		if tool.Annotations.ReadOnly {
+		if tool.Annotations.Mark() == mcp.ReadOnly {
 			return nil
 		}
 	}
@@ -164,7 +164,7 @@ func (a *app) permitWrites(ctx context.Context, s session, method, name, questio
 	case errors.Is(err, ask.ErrUnanswered):
 		return fmt.Errorf("%s\nadd --force to go ahead", doubt)
 	case !yes:
-		return errors.New("nothing was sent")
+		return errNotSent
 	}
 	return nil
 }

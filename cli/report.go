@@ -67,6 +67,9 @@ func (a *app) report(outcome call.Outcome, show func(verdict.Verdict)) error {
 	return cmp.Or(exit, found, saved)
 }
 
+// halt reports a failure that ends the command, even if --expect makes that a success.
+func (a *app) halt(failed call.Outcome) error { return cmp.Or(a.report(failed, nil), error(exitOK)) }
+
 func (a *app) showValue(v expect.Document) error {
 	switch value := v.Get(a.get); {
 	case !value.Exists():

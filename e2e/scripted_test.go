@@ -108,6 +108,9 @@ func (s *scripted) await(method string) *turn {
 // take notes a request, and returns what to do about it.
 func (s *scripted) take(x *turn) act {
 	x.server, x.method = s, cmp.Or(x.method, x.get("method").Str, clientReply)
+	if !mcp.IsModern(s.revision) && x.method == mcp.ListTools && x.header.Get(mcp.HeaderRevision) == mcp.Modern {
+		return replyError(http.StatusBadRequest, `{"code":-32000,"message":"not initialized"}`) // it came beside the probe
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.requests = append(s.requests, x)

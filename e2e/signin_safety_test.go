@@ -146,7 +146,10 @@ func TestAServerCannotClaimAnothersToken(t *testing.T) {
 	other := newScripted(t, mcp.Modern).on(mcp.Discover,
 		replyHTTP(http.StatusUnauthorized, "", "WWW-Authenticate", fmt.Sprintf("Bearer resource_metadata=%q", metadata)))
 	u.run("call", other.http(), "t", "--login", "--json").exits(6).has("ran", "no", "details.step", "resource metadata")
-	other.gotTimes("", 1)[0].carries(t, "Authorization", "")
+	other.gotTimes(mcp.CallTool, 0)
+	for _, x := range other.got("") {
+		x.carries(t, "Authorization", "")
+	}
 	i.saw(t)
 }
 

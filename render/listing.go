@@ -13,18 +13,28 @@ func (p *Printer) Tools(tools []mcp.Tool) {
 	p.out(func(g *page) {
 		rows := make([]row, len(tools))
 		for i, t := range tools {
-			rows[i] = row{[]safe{g.paint(accent, g.word(t.Name)), g.mark(t.Annotations)}, g.phrase(cmp.Or(t.Description, t.Title))}
+			rows[i] = g.toolRow(t)
 		}
 		g.listing("tool", rows)
+		if g.terminal() && len(tools) > manyTools {
+			g.line()
+			g.hang("", "", faint, count(len(tools), "tool")+"; --search WORDS narrows the list")
+		}
 	})
 }
 
-// mark believes the worse of two claims that contradict each other.
+// manyTools is more than a screen holds.
+const manyTools = 40
+
+func (g *page) toolRow(t mcp.Tool) row {
+	return row{[]safe{g.paint(accent, g.word(t.Name)), g.mark(t.Annotations)}, g.phrase(cmp.Or(t.Description, t.Title))}
+}
+
 func (g *page) mark(a mcp.Annotations) safe {
-	if a.Destructive {
-		return g.paint(bad, "destructive")
+	if a.Mark() == mcp.Destructive {
+		return g.paint(bad, mcp.Destructive)
 	}
-	return when(a.ReadOnly, g.paint(good, "read-only"))
+	return g.paint(good, safe(a.Mark()))
 }
 
 // Resources lists resources, then templates. A pipe gets URI, name, type and description.

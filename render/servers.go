@@ -41,11 +41,7 @@ func (g *page) standing(s config.Summary) safe {
 // Intent shows what an entry would do, where the person is about to be asked.
 // Nothing is cut, and the command is as written: consent covers only what was seen.
 func (p *Printer) Intent(on ask.Console, e config.Entry) {
-	stream := p.stderr
-	if c, ok := on.(console); ok {
-		stream = c.stream()
-	}
-	p.show(stream, func(g *page) {
+	p.showOn(on, func(g *page) {
 		s := e.Server
 		g.line()
 		g.flow(g.paint(doubtfulTitle, "?")+" ", indent, g.paint(strong, g.word(e.Name))+" comes with this folder", g.paint(faint, g.word(e.File)))

@@ -13,10 +13,7 @@ import (
 // Tool prints one tool's arguments and output, and a call that is ready to paste.
 func (p *Printer) Tool(server string, t mcp.Tool) {
 	p.out(func(g *page) {
-		g.flow("", indent, g.paint(accentTitle, g.word(t.Name)), g.phrase(t.Title),
-			g.mark(t.Annotations), when(t.Annotations.Idempotent, g.paint(faint, "idempotent")))
-		g.paragraph(plain, g.text(t.Description))
-
+		g.toolTitle(t)
 		arguments := schema.New(t.InputSchema).Fields()
 		if len(arguments) > 0 {
 			g.heading("Arguments")
@@ -29,6 +26,12 @@ func (p *Printer) Tool(server string, t mcp.Tool) {
 		g.heading("Call")
 		g.line(indent, g.paint(accent, g.command(exampleCall(server, t.Name, arguments)...)))
 	})
+}
+
+func (g *page) toolTitle(t mcp.Tool) {
+	g.flow("", indent, g.paint(accentTitle, g.word(t.Name)), g.phrase(t.Title),
+		g.mark(t.Annotations), when(t.Annotations.Idempotent, g.paint(faint, "idempotent")))
+	g.paragraph(plain, g.text(t.Description))
 }
 
 func exampleCall(server, tool string, arguments []schema.Field) []string {

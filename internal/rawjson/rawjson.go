@@ -69,6 +69,18 @@ func (v Value) Members() []Member {
 	return members
 }
 
+// Member returns the value of one key, which is no path.
+func (v Value) Member(key string) Value { return Value(v.Get(gjson.Escape(key)).Raw) }
+
+// Elements returns an array's elements.
+func (v Value) Elements() []Value {
+	var all []Value
+	for element := range gjson.Parse(string(v)).Values() {
+		all = append(all, Value(element.Raw))
+	}
+	return all
+}
+
 // With returns the object v with key set to value, or removed if value is absent.
 func (v Value) With(key string, value Value) Value {
 	members, found := v.Members(), false

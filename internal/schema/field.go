@@ -163,10 +163,12 @@ func limits(node gjson.Result) string {
 // IsBoolean reports whether the field takes a yes or a no.
 func (f Field) IsBoolean() bool { return f.Schema.types()&^nullType == booleanType }
 
-// Example returns a request item for the field, not yet quoted for a shell.
-func (f Field) Example() string {
-	key, value := EscapeKey(f.Name), f.sample()
-	text := plain(value)
+// Example returns an Item with a value that stands for any.
+func (f Field) Example() string { return f.Item(f.sample()) }
+
+// Item returns the request item that gives the field a value, not yet quoted for a shell.
+func (f Field) Item(value rawjson.Value) string {
+	key, text := EscapeKey(f.Name), plain(value)
 	if f.Schema.Typed(text) != value || strings.HasPrefix(text, "@") || strings.HasPrefix(text, `\`) {
 		return key + ":=" + string(value)
 	}
