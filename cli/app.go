@@ -6,10 +6,9 @@ import (
 	"context"
 	"io"
 	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 
+	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"mcpdig/internal/ask"
@@ -30,6 +29,7 @@ type environment struct {
 	browse  func(url string) error
 	// configs holds what loadConfig has read.
 	configs *sync.Map
+	signals *signals
 }
 
 // An app is one run of one command.
@@ -43,21 +43,18 @@ type app struct {
 	// unrecorded keeps calls that are not the user's own out of the history.
 	unrecorded bool
 	// held is the connection of the shell that the command was typed in, if any.
-	held *session
+	held   *session
+	holder *holder
 }
 
 // Main runs the command in os.Args and returns its exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-	// A closed pipe must not kill us before a stdio server has been ended.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-
+	ctx, signals := watchSignals()
 	secrets := new(secret.Set)
 	color := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	printer := render.New(stream(os.Stdout), stream(os.Stderr), color, secrets)
+	printer := render.New(signals.stream(os.Stdout), signals.stream(os.Stderr), color, secrets)
 	env := environment{
-		stdin: os.Stdin, stdout: os.Stdout, print: printer, secrets: secrets, browse: browse, configs: new(sync.Map),
+		stdin: os.Stdin, stdout: os.Stdout, print: printer, secrets: secrets, browse: browse, configs: new(sync.Map), signals: signals,
 		console: sync.OnceValue(func() ask.Console {
 			terminal, err := tty.Open()
 			if err != nil {
@@ -69,16 +66,17 @@ func Main() int {
 	return (&app{environment: env, args: os.Args[1:]}).run(ctx)
 }
 
-func (a *app) run(ctx context.Context) int {
+func (a *app) run(ctx context.Context) int { return a.execute(ctx, a.rootCommand()) }
+
+func (a *app) execute(ctx context.Context, root *cobra.Command) int {
 	a.secrets.AddWords(a.args)
-	root := a.rootCommand()
 	root.SetArgs(shieldCode(a.args))
 	return a.exitCode(root.ExecuteContext(ctx))
 }
 
-func stream(file *os.File) render.Stream {
+func (s *signals) stream(file *os.File) render.Stream {
 	width, _, err := term.GetSize(int(file.Fd()))
-	return render.Stream{Writer: file, Terminal: err == nil, Width: width}
+	return render.Stream{Writer: &output{file: file, insisted: s.insisted}, Terminal: err == nil, Width: width}
 }
 
 // input is stdin for as long as ctx lasts. Ctrl-C is ours to handle, so a read

@@ -62,6 +62,8 @@ type recorder struct {
 	open     func() (*history.Store, error)
 	warn     func(string)
 	warned   sync.Once
+	// borrowed is set if the store is a shell's, which closes it.
+	borrowed bool
 }
 
 // newRecorder returns nil if nothing is to be recorded. Each record takes its
@@ -70,6 +72,9 @@ type recorder struct {
 func (a *app) newRecorder(template record.Record) *recorder {
 	if on, _, _ := a.historyPolicy(); !on || a.noHistory || a.unrecorded || a.dryRun || a.curl {
 		return nil
+	}
+	if a.holder != nil && a.holder.records != nil {
+		return &recorder{template: template, open: a.holder.records.open, warn: a.print.Warn, borrowed: true}
 	}
 	r := &recorder{template: template, open: sync.OnceValues(a.openHistory), warn: a.print.Warn}
 	go r.open() //nolint:errcheck // Record meets the error
@@ -95,7 +100,7 @@ func (r *recorder) Record(call record.Record, authorization secret.Value) {
 }
 
 func (r *recorder) close() {
-	if store, err := r.open(); err == nil {
+	if store, err := r.open(); err == nil && !r.borrowed {
 		store.Close()
 	}
 }

@@ -27,6 +27,8 @@ type connection struct {
 	config call.Config
 	// authorizer is nil where mcpdig does not sign in.
 	authorizer *authorizer
+	// rejoined is set for the server that a shell holds.
+	rejoined bool
 }
 
 // A session is a connection in use.
@@ -41,15 +43,20 @@ func (a *app) withSession(server string, use func(session) error) error {
 	if err != nil {
 		return err
 	}
-	a.remember(&c)
+	if !c.rejoined {
+		a.remember(&c)
+	}
 	return a.use(c, use)
 }
 
-// use runs work on a recorded session, which it closes afterwards.
+// use runs work on a recorded session, which it closes afterwards unless a shell holds it.
 func (a *app) use(c connection, work func(session) error) error {
 	if recorder := a.newRecorder(a.recordTemplate(c)); recorder != nil {
 		defer recorder.close()
 		c.config.Recorder = recorder
+	}
+	if a.usesHeld(c) {
+		return work(session{a.held.With(c.config), c})
 	}
 	s := call.Open(c.config)
 	defer s.Close()
@@ -58,6 +65,9 @@ func (a *app) use(c connection, work func(session) error) error {
 
 // connect checks the flags, and puts them to work on server.
 func (a *app) connect(server string) (connection, error) {
+	if a.held != nil && server == a.held.name {
+		return a.rejoin()
+	}
 	t, err := a.resolve(server)
 	if err != nil {
 		return connection{}, err
@@ -70,7 +80,15 @@ func (a *app) connect(server string) (connection, error) {
 		return connection{}, err
 	}
 	transport := wire.NewRoundTripper(tlsConfig)
-	c := connection{target: t, config: call.Config{
+	c := connection{target: t, config: a.callConfig(t, transport)}
+	if c.authorizer, err = a.newAuthorizer(t, transport); c.authorizer != nil {
+		c.config.Authorizer, c.config.Client.Credentials = c.authorizer, c.authorizer
+	}
+	return c, err
+}
+
+func (a *app) callConfig(t target, transport http.RoundTripper) call.Config {
+	config := call.Config{
 		Client:   a.clientConfig(t, transport),
 		Verdict:  a.verdictOptions(t.name),
 		Retries:  int(a.retries),
@@ -78,12 +96,9 @@ func (a *app) connect(server string) (connection, error) {
 		Prompter: a.prompter(t.name),
 		Secrets:  a.secrets,
 		Notice:   a.print.Notice,
-	}}
-	c.config.Verdict.Envelope = t.settings.Envelope
-	if c.authorizer, err = a.newAuthorizer(t, transport); c.authorizer != nil {
-		c.config.Authorizer, c.config.Client.Credentials = c.authorizer, c.authorizer
 	}
-	return c, err
+	config.Verdict.Envelope = t.settings.Envelope
+	return config
 }
 
 // connectSignedIn is connect for the commands that are about the sign-in itself.
