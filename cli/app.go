@@ -51,7 +51,7 @@ type app struct {
 func Main() int {
 	ctx, signals := watchSignals()
 	secrets := new(secret.Set)
-	color := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	color := os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && tty.EnableEscapes()
 	printer := render.New(signals.stream(os.Stdout), signals.stream(os.Stderr), color, secrets)
 	env := environment{
 		stdin: os.Stdin, stdout: os.Stdout, print: printer, secrets: secrets, browse: browse, configs: new(sync.Map), signals: signals,
