@@ -11,6 +11,9 @@ import (
 	"github.com/mattn/go-shellwords"
 )
 
+// apostrophe is how one is written between single quotes.
+const apostrophe = `'\''`
+
 // Split cuts a line into words as a shell would, but expands nothing. On
 // Windows a backslash is part of a path, so it is kept.
 func Split(line string) ([]string, error) { return split(line, runtime.GOOS == "windows") }
@@ -35,6 +38,10 @@ func settleBackslashes(line string, windows bool) string {
 	var quote byte
 	for i := 0; i < len(line); i++ {
 		switch c := line[i]; {
+		case quote == '\'' && strings.HasPrefix(line[i:], apostrophe): // from Quote, so no path on Windows
+			b.WriteString(apostrophe)
+			i += len(apostrophe) - 1
+			continue
 		case c == '\\' && quote != '\'':
 			if windows || i+1 == len(line) || quote == '"' && strings.IndexByte(escapableInQuotes, line[i+1]) < 0 {
 				b.WriteString(`\\`)
@@ -72,7 +79,7 @@ func Quote(word string) string {
 	case word != "" && word[0] != '=' && !strings.ContainsFunc(word, needsQuotes):
 		return word
 	case utf8.ValidString(word) && !strings.ContainsFunc(word, unprintable):
-		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		return "'" + strings.ReplaceAll(word, "'", apostrophe) + "'"
 	}
 	var b strings.Builder
 	for _, c := range []byte(word) {

@@ -43,8 +43,8 @@ func TestSplitRefuses(t *testing.T) {
 }
 
 func TestWindowsPathsKeepTheirBackslashes(t *testing.T) {
-	want := []string{`C:\tools\node.exe`, `C:\My Files\`, `\\host\new`}
-	if got, err := split(`C:\tools\node.exe "C:\My Files\" '\\host\new'`, true); err != nil || !slices.Equal(got, want) {
+	want := []string{`C:\tools\node.exe`, `C:\My Files\`, `\\host\new`, `C:\O'Neil`}
+	if got, err := split(`C:\tools\node.exe "C:\My Files\" '\\host\new' 'C:\O'\''Neil'`, true); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
@@ -52,7 +52,7 @@ func TestWindowsPathsKeepTheirBackslashes(t *testing.T) {
 func TestSplitUndoesJoin(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOf(rapid.StringMatching(`[ -~é]{0,8}`)).Draw(t, "words")
-		if got, err := split(Join(words...), false); err != nil || !slices.Equal(got, words) {
+		if got, err := split(Join(words...), rapid.Bool().Draw(t, "windows")); err != nil || !slices.Equal(got, words) {
 			t.Fatalf("%s gives %q, %v", Join(words...), got, err)
 		}
 	})

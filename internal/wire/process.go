@@ -5,9 +5,11 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"mcpdig/internal/shellword"
 )
 
-// A Command starts a stdio server. It is run without a shell.
+// A Command starts a stdio server. No shell gets to act on its words.
 type Command struct {
 	Words []string
 	// Env is added to our own environment.
@@ -28,8 +30,8 @@ type Process struct {
 
 // Start runs command, copying its stderr to the given writer.
 func Start(command Command, stderr io.Writer) (*Process, error) {
-	cmd := exec.Command(command.Words[0], command.Words[1:]...)
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = command.Dir, stderr, lastWordsWait
+	cmd := shellword.Command(command.Dir, command.Words...)
+	cmd.Stderr, cmd.WaitDelay = stderr, lastWordsWait
 	cmd.Env = append(cmd.Environ(), command.Env...)
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
