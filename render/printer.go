@@ -6,8 +6,10 @@
 package render
 
 import (
+	"cmp"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"mcpdig/internal/secret"
 )
@@ -28,6 +30,10 @@ type Printer struct {
 	mu     sync.Mutex
 	failed error
 	bar    barState
+	// editor, if set, takes what is meant for the terminal.
+	editor io.Writer
+	// columns, if set, is the terminal's width since it was resized.
+	columns atomic.Int32
 }
 
 // New returns a Printer that uses color on those streams that are terminals.
@@ -60,8 +66,8 @@ func (p *Printer) draw(s Stream, view func(*page)) string {
 	g := &page{secrets: p.secrets}
 	if s.Terminal {
 		g.color, g.width = p.color, defaultWidth
-		if s.Width > 0 {
-			g.width = max(s.Width, minWidth)
+		if width := cmp.Or(int(p.columns.Load()), s.Width); width > 0 {
+			g.width = max(width, minWidth)
 		}
 	}
 	view(g)
@@ -83,6 +89,9 @@ func (p *Printer) write(s Stream, text string) error {
 		return nil
 	}
 	p.eraseBar()
+	if p.editor != nil && s.Terminal {
+		s.Writer = p.editor
+	}
 	_, err := io.WriteString(s.Writer, text)
 	return err
 }

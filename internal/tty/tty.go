@@ -29,6 +29,14 @@ type Terminal struct {
 func Open() (*Terminal, error) { return open(inputDevice, outputDevice) }
 
 func open(input, output string) (*Terminal, error) {
+	t, err := openDevices(input, output)
+	if err == nil {
+		t.discardInput()
+	}
+	return t, err
+}
+
+func openDevices(input, output string) (*Terminal, error) {
 	in, err := os.OpenFile(input, inputFlags, 0)
 	if err != nil {
 		return nil, err
@@ -37,9 +45,7 @@ func open(input, output string) (*Terminal, error) {
 	if err != nil {
 		return nil, errors.Join(err, in.Close())
 	}
-	t := &Terminal{in, out}
-	t.discardInput()
-	return t, nil
+	return &Terminal{in, out}, nil
 }
 
 func (t *Terminal) Write(text []byte) (int, error) { return t.out.Write(text) }
