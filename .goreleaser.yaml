@@ -17,9 +17,9 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
 
-# A package manager sorts this after the last release and the snapshots so far, and before the next release.
+# A package manager sorts this after the last release and before the next.
 snapshot:
-  version_template: "{{ incpatch .Version }}-snapshot.{{ .CommitTimestamp }}.g{{ .ShortCommit }}"
+  version_template: "{{ incpatch .Version }}-snapshot.{{ .ShortCommit }}"
 
 archives:
   - wrap_in_directory: true
@@ -31,7 +31,8 @@ archives:
       - src: "*.md"
         info: &plain { owner: root, group: root, mode: 0644, mtime: "{{ .CommitDate }}" }
       - { src: "docs/*.*", dst: docs, info: *plain }
-      - { src: "completions/{mcpdig.*,_mcpdig}", dst: completions, info: *plain }
+      - { src: "completions/mcpdig.*", dst: completions, info: *plain }
+      - { src: completions/_mcpdig, info: *plain }
       - { src: "build/man/*.1.gz", dst: man/man1, info: *plain }
 
 nfpms:
