@@ -25,6 +25,7 @@ type options struct {
 	logLevel     string
 	dryRun, curl bool
 	saveDir      string
+	detach       bool
 
 	headers             []string
 	tokenEnv            string
@@ -168,8 +169,8 @@ func (o *options) serverFlags(link *pflag.FlagSet) *pflag.FlagSet {
 	f.StringVar(&o.tokenEnv, "token-env", "", "send the bearer token that the variable `VAR` holds")
 	f.StringVar(&o.protocol, "protocol", "", "speak this `REVISION` instead of detecting one")
 	f.StringVar(&o.transport, "transport", "", "use this `TRANSPORT` instead of detecting one: http, sse or stdio")
-	f.StringSliceVar(&o.capabilities, "capabilities", []string{client.Elicitation},
-		"declare this `LIST`: elicitation, elicitation.form, elicitation.url, sampling, roots; or none")
+	f.StringSliceVar(&o.capabilities, "capabilities", client.DefaultCapabilities,
+		"declare this `LIST`: elicitation, elicitation.form, elicitation.url, sampling, roots, tasks; or none")
 	under(requestFlags, f)
 	f.AddFlagSet(link)
 
@@ -192,6 +193,7 @@ func (o *options) serverFlags(link *pflag.FlagSet) *pflag.FlagSet {
 func (o *options) workFlags() *pflag.FlagSet {
 	f := newFlagSet()
 	f.StringVar(&o.saveDir, "save", "", "write images, audio and blobs to files in `DIR`")
+	f.BoolVar(&o.detach, "detach", false, "if the call becomes a task, print its id instead of waiting")
 	under(outputFlags, f)
 
 	f.BoolVarP(&o.policy.Yes, "yes", "y", false, "accept, with the defaults; never the same question twice")

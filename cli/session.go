@@ -98,6 +98,7 @@ func (a *app) callConfig(t target, transport http.RoundTripper) call.Config {
 		Notice:   a.print.Notice,
 	}
 	config.Verdict.Envelope = t.settings.Envelope
+	a.followTasks(&config, t)
 	return config
 }
 
@@ -128,7 +129,7 @@ func (a *app) checkRequest(t target) error {
 	if a.agent && a.retries > 0 {
 		faults = append(faults, errors.New("--agent and --retry contradict each other: an agent never retries"))
 	}
-	return cmp.Or(append(faults, a.checkEnvelope(t.settings.Envelope))...)
+	return cmp.Or(append(faults, a.checkEnvelope(t.settings.Envelope), a.checkDetach(t))...)
 }
 
 func oneOf(flag, value string, allowed []string) error {

@@ -57,7 +57,7 @@ func (a *app) underFlags(s suite.Settings) *app {
 	maps.DeleteFunc(header, func(name string, _ []string) bool {
 		return given[name] || name == "Authorization" && (a.tokenEnv != "" || a.signIn.Grant != "" || a.signIn.ClientID != "")
 	})
-	if s.Header = header; !slices.Equal(a.capabilities, []string{client.Elicitation}) {
+	if s.Header = header; !slices.Equal(a.capabilities, client.DefaultCapabilities) {
 		s.Capabilities = nil
 	}
 	return a.overFlags(s)

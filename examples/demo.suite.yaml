@@ -38,6 +38,10 @@ tests:
     call: export_mailbox
     args: {steps: 2, delay_ms: 1}
     expect: [data contains em_1]
+  - name: a result that a task ends in
+    call: audit_mailbox
+    args: {steps: 2, delay_ms: 1}
+    expect: [task.status = completed, data.checked >= 4]
   - name: an image
     call: get_attachment
     args: {name: logo.png}

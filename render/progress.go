@@ -24,6 +24,10 @@ type barState struct {
 // Progress draws a bar on stderr, if that is a terminal. Whatever is printed
 // next erases it. A total that makes no sense counts as unknown.
 func (p *Printer) Progress(done, total float64, message string) {
+	p.drawBar(func(g *page) safe { return g.bar(done, total, message) })
+}
+
+func (p *Printer) drawBar(view func(*page) safe) {
 	if !p.stderr.Terminal {
 		return
 	}
@@ -32,7 +36,8 @@ func (p *Printer) Progress(done, total float64, message string) {
 	if p.bar.paused || p.bar.width > 0 && time.Since(p.bar.drawnAt) < barInterval {
 		return
 	}
-	bar := safe(p.draw(p.stderr, func(g *page) { g.b.WriteString(string(g.bar(done, total, message))) }))
+	// The last column is left free: writing to it moves some cursors down a line.
+	bar := safe(p.draw(p.stderr, func(g *page) { g.b.WriteString(string(view(g).fit(g.width - 1))) }))
 	// Spaces, unlike an escape code, also erase on a dumb terminal.
 	_, _ = io.WriteString(p.stderr.Writer, string("\r"+bar+spaces(p.bar.width-bar.width())))
 	p.bar.width, p.bar.drawnAt = max(bar.width(), p.bar.width), time.Now()
@@ -67,6 +72,5 @@ func (g *page) bar(done, total float64, message string) safe {
 		gauge = g.paint(accent, safe(strings.Repeat("█", full))) + g.paint(faint, safe(strings.Repeat("░", width-full))) +
 			" " + digits(int(share*100)) + "%"
 	}
-	// The last column is left free: writing to it moves some cursors down a line.
-	return join(gap, gauge, g.phrase(message)).fit(g.width - 1)
+	return join(gap, gauge, g.phrase(message))
 }

@@ -23,6 +23,7 @@ func (g *page) verdict(v verdict.Verdict) {
 	}
 	if v.Class == verdict.OK {
 		g.flow(g.paint(good, "✓")+" ", indent, append([]safe{g.paint(good, "ok")}, g.trail(v, faint)...)...)
+		b.task(v)
 		b.warnings(v)
 		b.hint(v.Hint)
 		return
@@ -35,6 +36,7 @@ func (g *page) verdict(v verdict.Verdict) {
 		b.question(q)
 	}
 	b.row("details", g.details(v.Details))
+	b.task(v)
 	b.ran(v.Ran, v.Because)
 	b.row("next", g.next(v.Next, v.RetryAfter))
 	b.hint(v.Hint)

@@ -21,6 +21,8 @@ type job struct {
 	started  time.Time
 	// tool is what the listing says of the tool that is called, if anything.
 	tool mcp.Tool
+	// augments is set if the job may ask for a task on the listing's word.
+	augments bool
 	// name is that of the tool, for the record of a call that never left.
 	name, recordID string
 	// listed and early await a listing that went out beside the probe: for the
@@ -76,7 +78,11 @@ func (j *job) run(ctx context.Context) Outcome {
 		return j.outcome()
 	}
 	for round := 1; ; round++ {
-		if j.deliver(ctx); j.verdict.Class != verdict.InputRequired || !j.answer(ctx, round) {
+		if j.deliver(ctx); j.becameTask() {
+			j.pursue(ctx)
+			return j.outcome()
+		}
+		if j.verdict.Class != verdict.InputRequired || j.verdict.Task != nil || !j.answer(ctx, round) {
 			return j.outcome()
 		}
 	}
@@ -85,7 +91,7 @@ func (j *job) run(ctx context.Context) Outcome {
 // deliver sends the request, and again for as long as what stopped it can be mended.
 func (j *job) deliver(ctx context.Context) {
 	for {
-		if j.add(j.attempt(ctx)); !j.mendRevision(ctx) && !j.mend(ctx) {
+		if j.add(j.attempt(ctx)); j.becameTask() || !j.mendRevision(ctx) && !j.mend(ctx) {
 			return
 		}
 	}
@@ -139,7 +145,14 @@ func (j *job) outcome() Outcome {
 		}
 	}
 	if v.Class == verdict.InputRequired {
-		v.Hint = explainUnanswered(j.unanswered, v.Hint)
+		v.Hint = explainUnanswered(j.unanswered, v)
+	}
+	if j.config.Tasks.Detach && v.Class == verdict.OK {
+		if j.becameTask() {
+			v.Payload, v.Attachments = v.Task.ID, nil
+		} else if j.request.Method == mcp.CallTool {
+			v.Warnings = append(v.Warnings, exchange.Warning{Code: "not_detached", Message: "the server made no task, so this is the result itself"})
+		}
 	}
 	return Outcome{Verdict: v, Exchanges: j.exchanges}
 }

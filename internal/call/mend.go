@@ -24,8 +24,8 @@ const (
 
 // mended counts what a job has tried, so that no remedy is tried without end.
 type mended struct {
-	redirects, retries int
-	revision, headers  bool
+	redirects, retries      int
+	revision, headers, task bool
 }
 
 // mend removes what stopped the last attempt, and reports whether to try again.
@@ -47,6 +47,8 @@ func (j *job) mend(ctx context.Context) bool {
 		return j.followRedirect()
 	case last.Next == verdict.Wait, last.Code == exchange.ConnectionRefused:
 		return j.wait(ctx, last)
+	case j.augments && last.MayNeedTask():
+		return once(&j.mended.task) && j.askForTask(ctx)
 	case last.RPCCode == nil || last.Class != verdict.ProtocolError || j.request.Raw != nil:
 		return false
 	case *last.RPCCode == mcp.UnsupportedRevision:

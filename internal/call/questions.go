@@ -39,21 +39,28 @@ func (j *job) answer(ctx context.Context, round int) bool {
 
 // resume adds the answers, and the state exactly as it came, to the request.
 func (j *job) resume(asked verdict.Verdict, answers []ask.Answer) bool {
-	var responses []rawjson.Member
+	responses, err := j.responses(asked.Questions, answers)
+	if j.unanswered = err; err != nil {
+		return false
+	}
+	j.request.Params = j.request.Params.With("inputResponses", responses).With("requestState", asked.State())
+	return true
+}
+
+// responses returns the inputResponses that carry answers, or "" for none.
+func (j *job) responses(questions []verdict.Question, answers []ask.Answer) (rawjson.Value, error) {
+	var members []rawjson.Member
 	for i, answer := range answers {
 		if answer.Result == "" {
-			j.unanswered = &ask.UnansweredError{Reason: "the request was refused, and the protocol has no way to say so"}
-			return false
+			return "", &ask.UnansweredError{Reason: "the request was refused, and the protocol has no way to say so"}
 		}
-		responses = append(responses, rawjson.Member{Key: asked.Questions[i].Key, Value: answer.Result})
+		members = append(members, rawjson.Member{Key: questions[i].Key, Value: answer.Result})
 		j.config.Secrets.AddJSON(string(answer.Result))
 	}
-	var inputResponses rawjson.Value
-	if responses != nil {
-		inputResponses = rawjson.Object(responses...)
+	if members == nil {
+		return "", nil
 	}
-	j.request.Params = j.request.Params.With("inputResponses", inputResponses).With("requestState", asked.State())
-	return true
+	return rawjson.Object(members...), nil
 }
 
 // confirm adds the token to the arguments. Declining sends nothing.
@@ -79,14 +86,14 @@ func (j *job) answerDuringCall(ctx context.Context, method string, params rawjso
 	return answers[0].Result, nil
 }
 
-// explainUnanswered puts before hint why the flags that were given did not do.
-func explainUnanswered(err error, hint string) string {
+// explainUnanswered puts before v's hint why the flags that were given did not do.
+func explainUnanswered(err error, v verdict.Verdict) string {
 	unanswered, ok := errors.AsType[*ask.UnansweredError](err)
 	switch {
 	case !ok:
-		return hint
-	case unanswered.Repeated:
+		return v.Hint
+	case unanswered.Repeated && v.Task == nil:
 		return "Not answered: " + unanswered.Reason + "."
 	}
-	return "Not answered: " + unanswered.Reason + ". " + hint
+	return "Not answered: " + unanswered.Reason + ". " + v.Hint
 }

@@ -1,10 +1,11 @@
 // Package call holds the only loop: it sends a request, answers the server's
-// questions, and sends again only what is known not to have run. Every command
-// goes through it, so "a call goes out once" is enforced here.
+// questions, follows its tasks, and sends again only what is known not to have
+// run. Every command goes through it, so "a call goes out once" is enforced here.
 package call
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"mcpdig/internal/ask"
@@ -28,6 +29,7 @@ type Config struct {
 	// DryRun stops each request short of sending it.
 	DryRun   bool
 	Prompter *ask.Prompter
+	Tasks    Tasks
 	// Authorizer is nil where mcpdig does not sign in.
 	Authorizer Authorizer
 	// Recorder may be nil.
@@ -57,6 +59,8 @@ type memory struct {
 	catalog catalog
 	// moved is the warning for every verdict once the server has redirected us.
 	moved atomic.Pointer[exchange.Warning]
+	// tasksLeft is set once a later command may come back for a task.
+	tasksLeft atomic.Bool
 }
 
 // An Outcome is how a call ended. It holds no secret.
@@ -87,11 +91,20 @@ func (c Config) completed() Config {
 	if c.Cache != nil {
 		c.Client.Memory = c.Cache
 	}
+	if c.Verdict.Agent { // an agent's platform follows no task
+		c.Client.Capabilities = slices.DeleteFunc(slices.Clone(c.Client.Capabilities), func(name string) bool { return name == client.Tasks })
+	}
 	return c
 }
 
-// Close ends the session.
-func (s *Session) Close() { s.client.Close() }
+// Close ends the session, unless a task may still need it.
+func (s *Session) Close() {
+	if s.tasksLeft.Load() {
+		s.client.Leave()
+		return
+	}
+	s.client.Close()
+}
 
 // Send makes any request, answering the questions that it raises.
 func (s *Session) Send(ctx context.Context, method string, params rawjson.Value) Outcome {

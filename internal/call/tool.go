@@ -29,6 +29,9 @@ func (s *Session) ToolWith(ctx context.Context, params rawjson.Value, arguments 
 		return Outcome{}, fmt.Errorf("the tool %q is invalid: %w\nthe specification has clients refuse it; `mcpdig rpc SERVER tools/call` sends it all the same", name, err)
 	}
 	j.request.Params = params.With("arguments", arguments.Build(schema.New(j.tool.InputSchema)))
+	if j.augments = true; j.wantsTask() || j.config.Tasks.Detach {
+		j.askForTask(ctx)
+	}
 	return j.finish(j.run(ctx)), nil
 }
 

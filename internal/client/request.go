@@ -39,10 +39,14 @@ const (
 	URLElicitation  = "elicitation.url"
 	Sampling        = "sampling"
 	Roots           = "roots"
+	Tasks           = "tasks"
 )
 
 // Capabilities lists all that can be declared.
-var Capabilities = []string{Elicitation, FormElicitation, URLElicitation, Sampling, Roots}
+var Capabilities = []string{Elicitation, FormElicitation, URLElicitation, Sampling, Roots, Tasks}
+
+// DefaultCapabilities lists those that are declared unless the user names others.
+var DefaultCapabilities = []string{Elicitation, Tasks}
 
 func (c *Client) capabilities(revision string) rawjson.Value {
 	declared := func(names ...string) rawjson.Value {
@@ -55,10 +59,15 @@ func (c *Client) capabilities(revision string) rawjson.Value {
 	if elicitation != "" && revision >= mcp.Legacy { // earlier revisions know no modes
 		elicitation = elicitation.With("form", declared(Elicitation, FormElicitation)).With("url", declared(Elicitation, URLElicitation))
 	}
+	var extensions rawjson.Value
+	if tasks := declared(Tasks); tasks != "" && mcp.IsModern(revision) { // before, each call asks for its own task
+		extensions = extensions.With(mcp.TasksExtension, tasks)
+	}
 	return rawjson.Object(
 		rawjson.Member{Key: "elicitation", Value: elicitation},
 		rawjson.Member{Key: "sampling", Value: declared(Sampling)},
 		rawjson.Member{Key: "roots", Value: declared(Roots)},
+		rawjson.Member{Key: "extensions", Value: extensions},
 	)
 }
 
@@ -164,13 +173,16 @@ func doesWork(method string) bool {
 	return method == mcp.CallTool || method == mcp.ReadResource || method == mcp.GetPrompt
 }
 
-// subject returns the tool, prompt or resource that a request is about.
+// subject returns the tool, prompt, resource or task that a request is about.
 func subject(m wire.Message) string {
 	switch m.Method {
 	case mcp.CallTool, mcp.GetPrompt:
 		return m.Params.Get("name").Str
 	case mcp.ReadResource:
 		return m.Params.Get("uri").Str
+	}
+	if mcp.AboutTask(m.Method) {
+		return m.Params.Get("taskId").Str
 	}
 	return ""
 }

@@ -116,6 +116,7 @@ type Tool struct {
 	InputSchema  rawjson.Value `json:"inputSchema,omitempty"`
 	OutputSchema rawjson.Value `json:"outputSchema,omitempty"`
 	Annotations  Annotations   `json:"annotations,omitzero"`
+	Execution    Execution     `json:"execution,omitzero"`
 }
 
 // Annotations are a server's own claims about a tool.

@@ -117,8 +117,12 @@ func (r Record) First() (exchange.Exchange, bool) {
 func (r Record) Judged() verdict.Verdict {
 	v := r.Verdict
 	v.Because = r.Because
+	if v.Task != nil {
+		v.Task = &verdict.Task{ID: v.IDs[verdict.TaskID], Tool: v.Task.Tool, Status: v.Task.Status}
+	}
 	if n := len(r.Exchanges); n > 0 && r.Exchanges[n-1].Response.CutFrom == 0 {
-		read := verdict.Judge(r.Exchanges, verdict.Options{})
+		read := verdict.Judge(r.Exchanges, verdict.Options{Tasks: verdict.TaskOptions{Known: v.Task}})
+		v.Task = read.Task
 		v.Data, v.Result, v.Error, v.Payload, v.Attachments = read.Data, read.Result, read.Error, read.Payload, read.Attachments
 	}
 	return v

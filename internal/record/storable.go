@@ -70,6 +70,9 @@ func summary(v verdict.Verdict) verdict.Verdict {
 	v.Data, v.Result, v.Error, v.Payload, v.Attachments, v.Agent = "", "", "", "", nil, nil
 	v.Message = secret.JSON(v.Message)
 	v.Details = rawjson.Value(secret.JSON(string(shortened(v.Details))))
+	if t := v.Task; t != nil { // its id is among the ids
+		v.Task = &verdict.Task{Tool: t.Tool, Status: t.Status}
+	}
 	questions := v.Questions
 	v.Questions = nil
 	for _, q := range questions {

@@ -22,7 +22,7 @@ const (
 )
 
 // compared lists the fields of a verdict that make two calls the same.
-var compared = []string{"class", "code", "ran", "rpc_code", "status", "upstream_status", "truncated", "message", "details", "questions.#.message", "data"}
+var compared = []string{"class", "code", "ran", "rpc_code", "status", "upstream_status", "truncated", "message", "details", "questions.#.message", "task.status", "data"}
 
 // Compare says whether a call came out as it did before, ignoring ids and times.
 // Both are records, so that both have lost the same to hiding and cutting.

@@ -86,7 +86,7 @@ func (p Plan) HasArguments() bool { return p.Method == mcp.CallTool || p.Method 
 // Harmless reports whether the protocol itself says that the request changes nothing.
 func (p Plan) Harmless() bool {
 	_, listing := mcp.ListField[p.Method]
-	return listing || slices.Contains([]string{mcp.ReadResource, mcp.GetPrompt, mcp.Discover, mcp.Initialize, mcp.Ping}, p.Method)
+	return listing || slices.Contains([]string{mcp.ReadResource, mcp.GetPrompt, mcp.Discover, mcp.Initialize, mcp.Ping, mcp.GetTask, mcp.TaskResult}, p.Method)
 }
 
 // Override lays items over what was stored, or puts them in its place if they

@@ -160,7 +160,7 @@ func (d *draft) settings(r record.Record, plan replay.Plan) {
 	if was.Envelope != "" {
 		d.key("envelope", literal(was.Envelope))
 	}
-	if was.Capabilities != nil && !slices.Equal(was.Capabilities, []string{client.Elicitation}) {
+	if was.Capabilities != nil && !slices.Equal(was.Capabilities, client.DefaultCapabilities) {
 		d.key("capabilities", string(rawjson.Marshal(was.Capabilities)))
 	}
 	headers := map[string]string{}

@@ -35,6 +35,7 @@ var warningCodes = []Meaning{
 	{Code: warnCursorLoop, Meaning: "a listing gave the same cursor twice, so it was ended there"},
 	{Code: warnDuplicate, Meaning: "a listing holds two different items of one name, and only the first is kept"},
 	{Code: "revision_changed", Meaning: "the request went out in the revision that the server spoke last time, and it now speaks another"},
+	{Code: "not_detached", Meaning: "--detach was given, but the server answered without a task"},
 	{Code: warnMalformed, Meaning: "the result lacks the array that its method calls for", Hint: "Strict clients will reject the result."},
 	{Code: "secret_echoed", Meaning: "the reply held a credential, which is shown as [hidden]", Hint: "The server should never repeat one."},
 	{Code: "stdout_noise", Meaning: "a stdio server wrote something other than JSON-RPC to stdout", Hint: "Its logs belong on stderr."},
@@ -136,7 +137,7 @@ func glossary() []Meaning {
 			all = append(all, from(rpcSource(row.number), rpcMeaning(row.number))...)
 		}
 	}
-	all = slices.Concat(all, from("JSON-RPC", serverError, invalidReply), from("transport", failureCodes...),
+	all = slices.Concat(all, from("JSON-RPC", serverError, invalidReply), from("transport", failureCodes...), from("task", taskFailed, taskCancelled),
 		from("HTTP 3xx", statusMeaning(http.StatusFound)), from("HTTP 303", statusMeaning(http.StatusSeeOther)))
 	for _, d := range slices.Backward(builtIn) {
 		all = append(all, from(d.Name+" envelope", d.meanings()...)...)

@@ -162,6 +162,9 @@ func revisionHint(supported gjson.Result) string {
 func capabilityHint(required gjson.Result) string {
 	var names []string
 	for _, m := range readObject(required.Raw).members {
+		if m.key == "extensions" && m.value.Get(gjson.Escape(mcp.TasksExtension)).Exists() {
+			m.key = "tasks"
+		}
 		names = append(names, m.key)
 	}
 	if len(names) == 0 {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mcpdig/internal/exchange"
+	"mcpdig/internal/mcp"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/shellword"
 )
@@ -30,11 +31,12 @@ type Options struct {
 	Declined bool
 	// Agent adds what a model would get, and API reads the reply as a plain API's.
 	Agent, API bool
+	Tasks      TaskOptions
 }
 
 // Judge gives the verdict on one call. It takes every exchange of the call in
-// order: each time the request went out, or each page of a listing. The last
-// one decides, and the others tell how far the call had come.
+// order: each time the request went out, each page of a listing, or the requests
+// about its task. The last one decides, and the others tell how far the call had come.
 func Judge(exchanges []exchange.Exchange, o Options) Verdict {
 	if len(exchanges) == 0 {
 		exchanges = []exchange.Exchange{{Failure: &exchange.Failure{Message: "nothing was sent"}}}
@@ -42,6 +44,7 @@ func Judge(exchanges []exchange.Exchange, o Options) Verdict {
 	j := judge{Options: o, earlier: exchanges[:len(exchanges)-1], last: exchanges[len(exchanges)-1]}
 	j.observe(exchanges)
 	j.recall()
+	j.recallTask()
 	j.decide()
 	j.settle()
 	if o.Agent {
@@ -58,8 +61,10 @@ type judge struct {
 
 	rounds int        // how many earlier exchanges ended in a question
 	asked  []Question // and what they asked
-	tool   *toolResult
-	v      Verdict
+	// answered holds the keys of the answers that the task has taken.
+	answered []string
+	tool     *toolResult
+	v        Verdict
 }
 
 // observe notes the facts that hold whatever the reply says.
@@ -70,6 +75,9 @@ func (j *judge) observe(exchanges []exchange.Exchange) {
 		for _, w := range e.Warnings {
 			j.warn(w.Code, w.Message)
 		}
+	}
+	if first := exchanges[0].Timing.Start; mcp.AboutTask(j.last.Request.Method) && !first.IsZero() { // a task works between requests too
+		elapsed = max(elapsed, j.last.Timing.Start.Add(j.last.Timing.Total).Sub(first))
 	}
 	j.v.ElapsedMS = float64(elapsed.Microseconds()) / 1000
 	j.v.Protocol = j.last.Protocol
@@ -82,7 +90,7 @@ func (j *judge) observe(exchanges []exchange.Exchange) {
 // to refusals or pages.
 func (j *judge) recall() {
 	for _, e := range j.earlier {
-		if e.Setup || !mayAsk(e.Request.Method) {
+		if e.Setup || !mayAsk(e.Request.Method) && e.Request.Method != mcp.GetTask {
 			continue
 		}
 		round := judge{Options: Options{Envelope: j.Envelope, Dialects: j.Dialects}, last: e}
@@ -123,7 +131,9 @@ func (j *judge) settle() {
 	if v.Class != OK {
 		v.Code = cmp.Or(v.Code, string(v.Class))
 	}
-	if v.Class != InputRequired {
+	if v.Task != nil {
+		j.settleTask()
+	} else if v.Class != InputRequired {
 		v.Next, v.Hint = advise(v.Ran, v.Next, v.Hint)
 	}
 	v.Message = clip(v.Message, maxMessage)

@@ -56,12 +56,15 @@ func mayAsk(method string) bool {
 	return method == mcp.CallTool || method == mcp.ReadResource || method == mcp.GetPrompt || method == ""
 }
 
-func (j *judge) inputRequired(result object) {
-	var questions []Question
+func questionsIn(result object) (questions []Question) {
 	for _, m := range readObject(result.get("inputRequests").Raw).members {
 		questions = append(questions, readRequest(m.key, m.value.Raw))
 	}
-	state := rawOf(result.get("requestState"))
+	return questions
+}
+
+func (j *judge) inputRequired(result object) {
+	questions, state := questionsIn(result), rawOf(result.get("requestState"))
 	switch method := j.last.Request.Method; {
 	case !mayAsk(method):
 		j.invalid("the result asks for input, which a reply to " + excerpt(method) + " may not do")

@@ -139,10 +139,13 @@ type fault struct {
 }
 
 func readFault(m object) (fault, bool) {
-	e := m.get("error")
-	if !e.IsObject() || m.get("jsonrpc").Str != "2.0" || present(m.get("result")) {
+	if m.get("jsonrpc").Str != "2.0" || present(m.get("result")) {
 		return fault{}, false
 	}
+	return faultOf(m.get("error"))
+}
+
+func faultOf(e gjson.Result) (fault, bool) {
 	fields := readObject(e.Raw)
 	code, err := strconv.ParseInt(fields.get("code").Raw, 10, 64)
 	return fault{code, fields.get("message").String(), fields.get("data"), rawOf(e)}, err == nil

@@ -17,7 +17,14 @@ const serverAnswered = "the server handled it, and this is its answer"
 func (j *judge) result(result object) {
 	method := j.last.Request.Method
 	kind := result.get("resultType")
+	task, created := taskIn(method, result)
 	switch j.v.typed = present(kind); {
+	case task.exists():
+		j.taskState(task, created)
+	case method == mcp.TaskResult:
+		j.taskOutcome(result)
+	case kind.Str == "task":
+		j.invalid("the result is a task, which a reply to " + excerpt(method) + " may not be")
 	// The official Go SDK drops the resultType when it asks this way on 2025.
 	case kind.Str == string(InputRequired), !present(kind) && result.get("inputRequests").IsObject():
 		j.inputRequired(result)

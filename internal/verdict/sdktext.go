@@ -18,6 +18,7 @@ func lazyRegexp(pattern string) func() *regexp.Regexp {
 var (
 	sdkUnknownTool = lazyRegexp(`^(MCP error -32602: (Tool \S+ (not found|(is )?disabled)\.?$|Unknown tool: )|Unknown tool: )`)
 	sdkBadInput    = lazyRegexp(`^(MCP error -32602: Invalid arguments for tool |(MCP error -32602: )?(Input validation error:|validating "arguments":))`)
+	sdkNeedsTask   = lazyRegexp(`^MCP error -32601: Tool \S+ requires task augmentation \(taskSupport: 'required'\)$`)
 	sdkOther       = lazyRegexp(`^(MCP error -?\d+: |Output validation error:|validating tool output:|Error (executing|calling) tool )`)
 )
 
@@ -36,6 +37,9 @@ func (j *judge) judgeSDKText(text string, class Class) bool {
 	case sdkBadInput().MatchString(start):
 		m.Meaning, m.Hint = "the arguments failed validation", hintArguments
 		hint = j.argumentsHint()
+	case sdkNeedsTask().MatchString(start):
+		j.v.needsTask = true
+		m.Meaning, m.Hint = "the tool runs only as a task", "`mcpdig call` asks for one where the tool's listing says so; an agent does not."
 	case sdkOther().MatchString(start):
 		m.Ran, m.Meaning = Yes, "the tool was called, and the server's SDK reports its failure"
 	default:
@@ -50,7 +54,7 @@ func (j *judge) judgeSDKText(text string, class Class) bool {
 }
 
 var (
-	namesResult    = lazyRegexp(`(?i)invalid (\S+ )?result\b|tool(s/call|'s)? ?(result|output)\b|output ?(validation|schema)|structured ?content`)
+	namesResult    = lazyRegexp(`(?i)invalid (\S+ |task creation )?result\b|tool(s/call|'s)? ?(result|output)\b|output ?(validation|schema)|structured ?content`)
 	mentionsResult = lazyRegexp(`(?i)\b(result|output|returned|return value)\b`)
 	mentionsInput  = lazyRegexp(`(?i)\b(arguments?|parameters?|input|unknown tool|not found)\b`)
 )

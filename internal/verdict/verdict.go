@@ -81,6 +81,8 @@ type Verdict struct {
 	UpstreamStatus int      `json:"upstream_status,omitempty"`
 	Truncated      bool     `json:"truncated,omitempty"`
 
+	// Task is set once the call has become one.
+	Task *Task `json:"task,omitempty"`
 	// Questions holds what the server waits for, when Class is InputRequired.
 	Questions []Question         `json:"questions,omitempty"`
 	Warnings  []exchange.Warning `json:"warnings,omitempty"`
@@ -103,6 +105,8 @@ type Verdict struct {
 
 	resumable bool
 	typed     bool
+	pending   bool
+	needsTask bool
 	state     rawjson.Value
 }
 
