@@ -34,7 +34,8 @@ func (g *page) event(e call.Event) {
 		}
 		tone, detail = faint, join(" ", around("[", g.word(e.Params.Get("level").Str), "]"), around("", g.word(e.Params.Get("logger").Str), ":"), text)
 	case call.EventNotification:
-		detail = join(" ", g.word(e.Method), g.oneLine(e.Params.With("_meta", "")))
+		params := g.oneLine(e.Params.With("_meta", ""))
+		detail = join(" ", g.word(e.Method), when(params != "{}", params), detail)
 	case call.EventListening:
 		tone = good
 	default:

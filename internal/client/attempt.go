@@ -106,7 +106,7 @@ func (a *attempt) Receiving() { a.watchdog.reset() }
 // Heard implements wire.Listener.
 func (a *attempt) Heard(m wire.Message) {
 	if m.ID == "" {
-		a.client.config.Notify(m.Method, m.Params)
+		a.client.notify(m)
 	}
 	a.note(m)
 	if m.ID != "" {

@@ -55,7 +55,8 @@ type Config struct {
 	MaxSize int64
 
 	Trace wire.Tracer
-	// Notify gets every notification from the server. It must not block.
+	// Notify gets the notifications of the server, but for the logs and the
+	// stream that a Subscription takes. It must not block.
 	Notify func(method string, params rawjson.Value)
 }
 
@@ -68,8 +69,9 @@ type Client struct {
 
 // A line is what the clients of one connection share.
 type line struct {
-	lastID   atomic.Int64
-	attempts attempts
+	lastID        atomic.Int64
+	attempts      attempts
+	subscriptions subscriptions
 
 	// mu is held for the length of a handshake.
 	mu   sync.Mutex
@@ -91,9 +93,8 @@ type link struct {
 	assumed bool
 	// greeting is the exchange that server was read from, if any.
 	greeting *exchange.Exchange
-	// listening is closed once a 2025 server can ask on its own stream, or never will.
-	listening     <-chan struct{}
-	stopListening func()
+	// stream is nil but in a 2025 session over HTTP.
+	stream *getStream
 }
 
 // New returns a client that has not yet touched the server.
@@ -140,16 +141,8 @@ func (c *Client) connected(ctx context.Context) (*link, *exchange.Exchange) {
 }
 
 func (l *link) ended() bool {
-	shared, ok := l.Transport.(interface{ Ended() <-chan struct{} })
-	if !ok {
-		return false
-	}
-	select {
-	case <-shared.Ended():
-		return true
-	default:
-		return false
-	}
+	shared, ok := l.Transport.(wire.Shared)
+	return ok && closed(shared.Ended())
 }
 
 // transport carries c's requests on l. Over HTTP that is c's own, with its credentials.
@@ -223,9 +216,7 @@ func (c *Client) hangUp() {
 const farewellWait = time.Second
 
 func (c *Client) closeLink(l *link) {
-	if l.stopListening != nil {
-		l.stopListening()
-	}
+	l.stopListening()
 	if l.session != "" {
 		ctx, cancel := context.WithTimeout(context.Background(), farewellWait)
 		defer cancel()
@@ -240,7 +231,7 @@ func (c *Client) adopt(l *link, session string) {
 	defer c.mu.Unlock()
 	if c.link == l && l.session == "" && session != "" {
 		adopted := *l
-		adopted.session, adopted.stopListening, c.link = session, func() {}, &adopted
+		adopted.session, c.link = session, &adopted
 	}
 }
 

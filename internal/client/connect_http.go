@@ -36,11 +36,15 @@ func (c *Client) connectHTTP(ctx context.Context) (*link, *exchange.Exchange) {
 	if session != nil {
 		return c.begin(ctx, session, shared)
 	}
-	noEndpoint := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}
-	if c.config.Transport == "" && slices.Contains(noEndpoint, ex.Response.Status) && Offered(ex) == nil {
+	if c.config.Transport == "" && noEndpoint(ex) && Offered(ex) == nil {
 		return c.connectOldSSE(ctx, ex)
 	}
 	return nil, ex
+}
+
+// noEndpoint reports whether ex may have met a server of another era.
+func noEndpoint(ex *exchange.Exchange) bool {
+	return slices.Contains([]int{http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed}, ex.Response.Status)
 }
 
 // connectOldSSE tries the transport of 2024. If the server has no such stream

@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -14,11 +13,6 @@ import (
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/wire"
 )
-
-// listenWait is how long a call waits for the GET stream to open. Some servers
-// ask their questions there, and drop them if nobody listens; others hold back
-// the headers until they have something to say.
-const listenWait = 500 * time.Millisecond
 
 // initialize opens a 2025 or 2024 session on l. If that fails, the link is nil.
 func (c *Client) initialize(ctx context.Context, l link, revision string, shared *sharedStream) (*link, *exchange.Exchange) {
@@ -67,22 +61,6 @@ func (c *Client) begin(ctx context.Context, l *link, shared *sharedStream) (*lin
 		c.setup(ctx, l, Request{Method: mcp.SetLogLevel, Params: rawjson.Value("").With("level", rawjson.Quote(c.config.LogLevel))})
 	}
 	return l, nil
-}
-
-func (c *Client) listen(l *link, shared *sharedStream) {
-	ctx, stop := context.WithCancel(context.Background())
-	waiting, opened := context.WithTimeout(ctx, listenWait)
-	l.listening, l.stopListening = waiting.Done(), stop
-	go c.http.Listen(ctx, c.bodiless(l), shared, opened)
-}
-
-func (l *link) awaitListening(ctx context.Context) {
-	if l.listening != nil {
-		select {
-		case <-l.listening:
-		case <-ctx.Done():
-		}
-	}
 }
 
 // linkFor connects for r. A handshake of the user's own must be the first, so

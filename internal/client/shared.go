@@ -31,8 +31,11 @@ func (s *sharedStream) Receiving() {
 // Heard implements wire.Listener. Only progress names its request; anything
 // else may be a sign of work on any of those in flight.
 func (s *sharedStream) Heard(m wire.Message) {
+	if s.client.subscriptions.claim(m) {
+		return
+	}
 	if m.ID == "" {
-		s.client.config.Notify(m.Method, m.Params)
+		s.client.notify(m)
 	}
 	var asked *attempt
 	for _, a := range s.client.attempts.all() {

@@ -6,6 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpdig/internal/exchange"
+	"mcpdig/internal/mcp"
 	"mcpdig/internal/rawjson"
 )
 
@@ -79,6 +80,10 @@ func (m Message) isCall() bool {
 func (m Message) answers(request exchange.Request) bool {
 	return m.ID != "" && gjson.Parse(m.ID).String() == gjson.Parse(request.ID).String()
 }
+
+// standing reports whether a request is meant to stay open: only each of its
+// events has a limit of size, and giving it up says nothing of the server.
+func standing(request exchange.Request) bool { return request.Method == mcp.Listen }
 
 // awaitsReply is false for a notification and for our own replies. A malformed
 // body is due an error.

@@ -114,7 +114,8 @@ func (m *mux) claim(reply Message) *waiter {
 	i := slices.IndexFunc(m.waiting, func(w *waiter) bool { return reply.answers(w.request) })
 	if i < 0 {
 		i = slices.IndexFunc(m.waiting, func(w *waiter) bool {
-			alone := len(m.waiting) == 1 && m.settled == m.loose
+			rival := func(other *waiter) bool { return other != w && !standing(other.request) }
+			alone := m.settled == m.loose && !slices.ContainsFunc(m.waiting, rival)
 			return w.request.ID == "" || reply.ID == "" && reply.hasError && (w.setup || alone)
 		})
 	}
@@ -133,5 +134,8 @@ func (m *mux) end(failure *exchange.Failure) {
 	close(m.ended)
 }
 
-// Ended is closed when the server can no longer answer.
+// Ended implements Shared.
 func (m *mux) Ended() <-chan struct{} { return m.ended }
+
+// Failure implements Shared.
+func (m *mux) Failure() *exchange.Failure { return m.failure }

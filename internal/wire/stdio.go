@@ -91,7 +91,7 @@ func (t *Stdio) Send(ctx context.Context, ex *exchange.Exchange, listener Listen
 		leave(ex, listener)
 		return t.write(ctx, ex)
 	})
-	if ex.Failure != nil && !ex.Setup {
+	if ex.Failure != nil && !ex.Setup && !standing(ex.Request) {
 		t.hurry.Store(true)
 	}
 	if line := t.noise.Load(); line != nil {

@@ -16,9 +16,10 @@ import (
 	"mcpdig/internal/sse"
 )
 
-const (
-	headerLastEvent = "Last-Event-ID"
+// HeaderLastEvent names the event after which a stream is to be resumed.
+const HeaderLastEvent = "Last-Event-ID"
 
+const (
 	defaultResumeDelay   = 250 * time.Millisecond
 	defaultRelistenDelay = time.Second
 	// maxIdleResumes bounds the attempts in a row that bring no new event.
@@ -65,8 +66,11 @@ func (h *HTTP) readStream(ctx context.Context, body *body, ex *exchange.Exchange
 
 // read returns nil once the reply is in.
 func (s *replyStream) read(body *body) error {
-	counted := watched{body, func(chunk []byte) { s.size += int64(len(chunk)) }}
-	events := sse.NewReader(midMessage(io.LimitReader(counted, s.MaxSize+1-s.size), s.listener.Receiving), s.MaxSize)
+	var source io.Reader = body
+	if !standing(s.ex.Request) {
+		source = io.LimitReader(watched{body, func(chunk []byte) { s.size += int64(len(chunk)) }}, s.MaxSize+1-s.size)
+	}
+	events := sse.NewReader(midMessage(source, s.listener.Receiving), s.MaxSize)
 	for {
 		event, err := events.Next()
 		s.lastID, s.retry = cmp.Or(events.LastID, s.lastID), cmp.Or(events.Retry, s.retry)
@@ -132,7 +136,7 @@ func (s *replyStream) resume(ctx context.Context) *body {
 	}
 	get := exchange.Exchange{Request: exchange.Request{URL: s.ex.Request.URL, Header: s.ex.Request.Header.Clone()}}
 	get.Request.Header.Del("Content-Type")
-	get.Request.Header.Set(headerLastEvent, s.lastID)
+	get.Request.Header.Set(HeaderLastEvent, s.lastID)
 	if session := s.ex.Response.Header.Get(mcp.HeaderSession); session != "" {
 		get.Request.Header.Set(mcp.HeaderSession, session)
 	}
@@ -152,12 +156,12 @@ func (h *HTTP) openEvents(ctx context.Context, ex *exchange.Exchange) *body {
 }
 
 // Listen follows the stream on which a 2025 server speaks unasked, until ctx ends
-// or the server refuses it. It calls opened once the server has answered, or has
-// failed to. A server may close that stream at any time, so it is opened again.
+// or the server refuses it. A server may close that stream at any time, so it is
+// opened again; opened is called each time that succeeds.
 func (h *HTTP) Listen(ctx context.Context, ex *exchange.Exchange, listener Listener, opened func()) {
-	body := h.openEvents(ctx, ex)
-	opened()
-	for delay := defaultRelistenDelay; body != nil; body = h.openEvents(ctx, ex) {
+	delay := defaultRelistenDelay
+	for body := h.openEvents(ctx, ex); body != nil; body = h.openEvents(ctx, ex) {
+		opened()
 		events := sse.NewReader(body, h.MaxSize)
 		err := h.eachMessage(events, func(event sse.Event) {
 			for _, m := range unbatch(event.Data) {
@@ -171,9 +175,10 @@ func (h *HTTP) Listen(ctx context.Context, ex *exchange.Exchange, listener Liste
 			ex.Failure = h.failure(ctx, err, true)
 			return
 		}
+		ex.Response = exchange.Response{}
 		if events.LastID != "" {
 			ex.Request.Header = ex.Request.Header.Clone() // net/http may still hold the old one
-			ex.Request.Header.Set(headerLastEvent, events.LastID)
+			ex.Request.Header.Set(HeaderLastEvent, events.LastID)
 		}
 	}
 }

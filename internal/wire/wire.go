@@ -22,6 +22,13 @@ type Transport interface {
 	Close()
 }
 
+// A Shared transport has one stream for all that the server sends.
+type Shared interface {
+	// Ended is closed when the server can no longer answer, and Failure then says why.
+	Ended() <-chan struct{}
+	Failure() *exchange.Failure
+}
+
 // A Listener follows a request from its start to its reply.
 type Listener interface {
 	// Leaving is called when the request is complete, and it waits for that to return.
