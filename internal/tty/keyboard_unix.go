@@ -9,8 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lull is the silence that ends a paste, which may arrive in several pieces.
-const lull = 5 * time.Millisecond
+const (
+	// lull is the silence that ends a paste, which may arrive in several pieces.
+	lull  = 5 * time.Millisecond
+	ctrlD = 0x04
+)
 
 // Keys waits for a key in raw mode, and returns it with all that follow at once.
 func (k Keyboard) Keys(ctx context.Context) ([]byte, error) {
@@ -30,7 +33,7 @@ func (k Keyboard) TypedAhead() []byte {
 	}
 	defer restore()
 	for known := 0; ; time.Sleep(lull) {
-		if keys = k.appendWaiting(keys); len(keys) == known {
+		if keys = k.appendWaiting(keys); len(keys) == known || keys[len(keys)-1] == ctrlD {
 			return keys
 		}
 		known = len(keys)
@@ -38,12 +41,11 @@ func (k Keyboard) TypedAhead() []byte {
 }
 
 func (k Keyboard) appendWaiting(keys []byte) []byte {
-	const ctrlD = 0x04
 	for chunk := make([]byte, maxLine+1); ; {
 		switch n, err := unix.Read(int(k.in.Fd()), chunk); {
 		case err != nil:
 			return keys
-		case n == 0: // how the terminal's own line editing passes on Ctrl-D
+		case n == 0: // how the terminal's own line editing passes on Ctrl-D, and how a closed one reads
 			return append(keys, ctrlD)
 		default:
 			keys = append(keys, chunk[:n]...)
