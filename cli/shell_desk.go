@@ -133,8 +133,9 @@ func (d *desk) choices(ctx context.Context, words []string) (choices []render.Ch
 		}
 		return choices, false
 	}
-	_, args := d.withServer(before)
-	for line := range strings.Lines(d.askCobra(ctx, slices.Concat([]string{cobra.ShellCompRequestCmd}, args, []string{typed}))) {
+	command, args := d.withServer(before)
+	child := d.child(command, slices.Concat([]string{cobra.ShellCompRequestCmd}, args, []string{typed}))
+	for line := range strings.Lines(d.askCobra(ctx, child)) {
 		word, meaning, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\t")
 		if directive, err := strconv.Atoi(strings.TrimPrefix(word, ":")); err == nil && word[0] == ':' {
 			open = cobra.ShellCompDirective(directive)&cobra.ShellCompDirectiveNoSpace != 0
@@ -146,10 +147,9 @@ func (d *desk) choices(ctx context.Context, words []string) (choices []render.Ch
 }
 
 // askCobra gets the answer that bash or zsh would, and lets nothing else reach the screen.
-func (d *desk) askCobra(ctx context.Context, args []string) string {
+func (d *desk) askCobra(ctx context.Context, child *app) string {
 	defer d.holder.relay.point(d.watch.config.Client)
 	var answer strings.Builder
-	child := d.child(args)
 	child.stdout, child.unrecorded = &answer, true
 	child.print = render.New(render.Stream{Writer: &answer}, render.Stream{Writer: io.Discard}, false, d.secrets)
 	child.console = func() ask.Console { return nil }

@@ -30,13 +30,14 @@ type holder struct {
 // rejoin is connect for the server that the shell holds: the same connection
 // and sign-in, under this line's flags.
 func (a *app) rejoin() (connection, error) {
-	c := a.held.connection
+	c, opened := a.held.connection, a.holder.opened
+	a.protocol, a.transport, a.capabilities = opened.protocol, opened.transport, opened.capabilities
 	c.header = c.header.Clone()
 	c.settings.TokenEnv, c.settings.Envelope = a.tokenEnv, cmp.Or(a.envelope, c.settings.Envelope)
 	if err := cmp.Or(a.checkUnfixed(), a.checkOutput(), a.checkRequest(c.target), a.policy.Validate(), a.addHeaders(&c.target)); err != nil {
 		return connection{}, err
 	}
-	a.adoptRequestFlags(a.holder.opened)
+	a.adoptHeaders(opened)
 	c.config = a.callConfig(c.target, c.config.Client.RoundTripper)
 	a.holder.relay.through(&c.config.Client)
 	if c.header["Authorization"] != nil {
@@ -75,8 +76,8 @@ func (a *app) checkUnfixed() (err error) {
 	return err
 }
 
-// adoptRequestFlags has the line say all of how its requests go out, which a replay of them needs.
-func (a *app) adoptRequestFlags(opened options) {
+// adoptHeaders adds those of the shell to the line's flags, which its records are made from.
+func (a *app) adoptHeaders(opened options) {
 	own := a.givenHeaderNames()
 	own["Authorization"] = own["Authorization"] || a.tokenEnv != ""
 	if !own["Authorization"] {
@@ -87,7 +88,6 @@ func (a *app) adoptRequestFlags(opened options) {
 			a.headers = append(a.headers, line)
 		}
 	}
-	a.protocol, a.transport, a.capabilities = opened.protocol, opened.transport, opened.capabilities
 }
 
 // usesHeld reports whether c is the shell's own connection. A replay may name

@@ -40,11 +40,9 @@ func (s *shellRun) runLine(lasting, ctx context.Context, line string) lineEnd {
 	if unfit(command) {
 		return lineEnd{code: exit(s.exitCode(fmt.Errorf("%s does not run in the shell\nleave it with exit, or use another terminal", topName(command))))}
 	}
-	child := s.child(args)
+	child := s.child(command, args)
 	child.console = s.lineConsole(s.console)
 	switch topName(command) {
-	case "test":
-		child.held = nil // a suite has its own settings, and so its own connection
 	case "listen":
 		s.watch.pause() // or each event would be shown twice
 	case "servers":
@@ -56,9 +54,14 @@ func (s *shellRun) runLine(lasting, ctx context.Context, line string) lineEnd {
 	return lineEnd{code: code, unkept: child.noHistory}
 }
 
-func (s *shellRun) child(args []string) *app {
+// child returns the app for one command, which has the held connection unless it is for another.
+func (s *shellRun) child(command *cobra.Command, args []string) *app {
 	child := &app{environment: s.environment, args: args, held: s.held, holder: s.holder}
 	child.stdin = noStdin{}
+	// A suite has its own settings, and so its own connection.
+	if topName(command) == "test" || takesServer(command) && !slices.Contains(args, s.held.name) {
+		child.held = nil
+	}
 	return child
 }
 
