@@ -18,7 +18,13 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpdig/fixtures"
+	"mcpdig/internal/call"
+	"mcpdig/internal/client"
 	"mcpdig/internal/mcp"
+	"mcpdig/internal/rawjson"
+	"mcpdig/internal/secret"
+	"mcpdig/internal/verdict"
+	"mcpdig/internal/wire"
 )
 
 // A listening is `mcpdig listen --json` at work.
@@ -314,4 +320,55 @@ func TestListenEnds(t *testing.T) {
 	l.until("listening")
 	must(t, l.stdout.Close())
 	l.wait().exits(0)
+}
+
+// Over stdio, calls and notifications share one stream.
+func TestListenLeavesCallsAlone(t *testing.T) {
+	inBothEras(t, func(t *testing.T, revision string) {
+		words := strings.Fields(strings.TrimPrefix(streams(t, revision, func(*turn) {}).on(mcp.CallTool,
+			func(x *turn) {
+				x.progress(1)
+				x.tell(mcp.Log, `"data":"of the call"`)
+				x.tell(mcp.ToolsChanged, "")
+				x.text("done")
+			},
+			func(x *turn) { x.send(`{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"no"}}`) },
+		).stdio(), "stdio:"))
+		var shown atomic.Int32
+		s := call.Open(call.Config{Secrets: new(secret.Set), Client: client.Config{
+			Command: wire.Command{Words: words}, Timeout: hung, MaxTime: hung, MaxSize: 1 << 20,
+			Notify: func(method string, _ rawjson.Value) {
+				if method == mcp.Progress || method == mcp.Log {
+					shown.Add(1)
+				}
+			},
+		}})
+		defer s.Close()
+		ctx, stop := context.WithTimeout(t.Context(), hung)
+		defer stop()
+		events := make(chan call.Event, 16)
+		go func() {
+			defer close(events)
+			s.Listen(ctx, nil, func(e call.Event) { events <- e })
+		}()
+		<-events // listening
+
+		callTool := func() verdict.Verdict { return s.Send(ctx, mcp.CallTool, `{"name":"t"}`).Verdict }
+		if v := callTool(); v.Class != verdict.OK || shown.Load() != 2 {
+			t.Errorf("the call was %s, with %d of its 2 notifications shown", v.Class, shown.Load())
+		}
+		if v := callTool(); v.Code != "invalid_request" {
+			t.Errorf("an error with no id gave the call %q", v.Code)
+		}
+		stop()
+		var heard []string
+		for e := range events {
+			if e.Kind != call.EventRefused {
+				heard = append(heard, e.Kind)
+			}
+		}
+		if got := strings.Join(heard, " "); got != call.EventListChanged {
+			t.Errorf("the listener heard %q, want only the change", got)
+		}
+	})
 }
