@@ -149,10 +149,13 @@ func (a *app) followTasks(config *call.Config, t target) {
 
 // taskLine spells a task command with the flags that it takes to reach the server.
 func (a *app) taskLine(verb, server, id string) string {
-	words := []string{"task", verb, server, id}
+	if strings.HasPrefix(id, "-") {
+		id = " " + id // no flag now, and unlike after "--", flags can still follow
+	}
 	if a.held != nil {
 		return strings.TrimPrefix(a.commandLine("task", verb, id), "mcpdig ")
 	}
+	words := []string{"task", verb, server, id}
 	a.shared.server.VisitAll(func(flag *pflag.Flag) {
 		if heading := headingOf(flag); flag.Changed && (heading == requestFlags || heading == signInFlags || flag.Name == "config") {
 			words = append(words, flagWords(flag)...)

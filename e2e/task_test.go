@@ -66,7 +66,7 @@ func TestTaskOfTheDemo(t *testing.T) {
 		audit := func(args ...string) result {
 			return run(append([]string{"call", url, "audit_mailbox", "delay_ms=1"}, args...)...)
 		}
-		audit().exits(0).prints(`{"checked":4,"failed":1}` + "\n")
+		audit().exits(0).prints(`{"checked":5,"failed":1}` + "\n")
 		audit("confirm=true", "--yes", "--json").exits(0).has("ran", "yes", "task.status", "completed", "result.structuredContent.failed", "1")
 		audit("confirm=true", "--decline", "--json").exits(3).has("code", "user_declined")
 		audit("ending=error", "--json").exits(3).has("code", "conflict")
@@ -97,7 +97,14 @@ func TestTaskPollsSurviveAnOutage(t *testing.T) {
 	if name := s.gotTimes(mcp.GetTask, len(polls))[0].header.Get(mcp.HeaderName); name != "t-1" {
 		t.Errorf("Mcp-Name is %q", name)
 	}
-	u.run("show", "t-1").exits(0).shows("Round 3").hides("Round 4")
+	u.run("show", "t-1").exits(0).shows("Round 2").hides("Round 3")
+}
+
+func TestTaskThatIsBornEndedIsNotSentAgain(t *testing.T) {
+	t.Parallel()
+	s := tasking(t).on(mcp.CallTool, replyResult(taskJSON("failed", `"resultType":"task"`, `"error":{"code":-32020,"message":"m"}`)))
+	newUser(t).run("call", s.http(), "t", "--json").exits(5).has("ran", "maybe")
+	s.gotTimes(mcp.CallTool, 1)
 }
 
 func TestTaskEndings(t *testing.T) {
@@ -108,7 +115,7 @@ func TestTaskEndings(t *testing.T) {
 		code, ran string
 	}{
 		"envelope":           {replyTaskResult(`{"ok":false,"error":"rate_limited"}`), 4, "rate_limited", "yes"},
-		"refusal at the end": {replyTaskResult(`{"error":{"code":"too_many_requests","message":"m"}}`), 4, "too_many_requests", "no"},
+		"refusal at the end": {replyTaskResult(`{"status":"declined","operationId":"o"}`), 4, "declined", "no"},
 		"token":              {replyTaskResult(`{"status":"confirmation_required","operationId":"o","confirmationToken":"c"}`), 7, "confirmation_required", "no"},
 		"failed":             {replyTask("failed", `"error":{"code":-32020,"message":"m"}`), 5, "header_mismatch", "maybe"},
 		"failed, no error":   {replyTask("failed"), 3, "task_failed", "maybe"},
@@ -170,6 +177,15 @@ func TestTaskOutlivesItsWait(t *testing.T) {
 	u := newUser(t)
 	u.run("call", "demo", "audit_mailbox", "delay_ms=60000", "--max-time", "2s").exits(6).shows("ends with this command").hides("task wait")
 	u.run("call", "demo", "audit_mailbox", "--detach").exits(2).shows("mcpdig shell demo")
+}
+
+func TestTaskIDThatLooksLikeAFlag(t *testing.T) {
+	t.Parallel()
+	u, s := newUser(t), tasking(t, replyResult(`{"taskId":"-x","status":"completed","result":`+textResult("done")+`}`)).
+		on(mcp.CallTool, replyResult(`{"resultType":"task","taskId":"-x","status":"working"}`))
+	url := s.http()
+	u.run("call", url, "t", "--detach").prints("-x\n").shows("task wait " + url + " ' -x'")
+	u.run("task", "wait", url, " -x").prints("done\n")
 }
 
 func TestTaskCapability(t *testing.T) {

@@ -54,13 +54,8 @@ func (j *job) follow(ctx context.Context, id string, wait bool) {
 
 // poll reports whether the outcome is still to come.
 func (f *follower) poll(ctx context.Context) bool {
-	if f.send(ctx, client.Request{Method: mcp.GetTask, Params: taskParams(f.id)}); !f.state.Pending() {
-		return false
-	}
-	f.latest = []exchange.Exchange{f.exchanges[len(f.exchanges)-1]}
-	f.exchanges = slices.Concat(f.kept, f.latest)
-	f.judge()
-	return true
+	f.send(ctx, client.Request{Method: mcp.GetTask, Params: taskParams(f.id)})
+	return f.state.Pending()
 }
 
 // advance does what the task's state calls for, and reports whether to poll again.
@@ -187,9 +182,14 @@ func (f *follower) try(ctx context.Context, request client.Request) {
 
 func (f *follower) note(ex *exchange.Exchange) {
 	ex.Unanswered = append(ex.Unanswered, f.vigil.Unanswered()...)
-	f.exchanges = slices.Concat(f.kept, f.latest)
-	f.add(ex)
 	f.state = verdict.Judge(append(slices.Clip(f.updates), *ex), f.config.Verdict)
+	news := ex.Request.Method == mcp.GetTask && f.state.Task.Status != ""
+	if f.exchanges = slices.Clone(f.kept); !news {
+		f.exchanges = append(f.exchanges, f.latest...)
+	}
+	if f.add(ex); news {
+		f.latest = f.exchanges[len(f.kept):]
+	}
 }
 
 // passing reports whether the last request failed in a way that time may mend.

@@ -35,6 +35,9 @@ func (j *judge) settleTask() {
 	if broke && method != mcp.CancelTask {
 		v.Ran, v.Because = Maybe, "the call had become a task"
 	}
+	if method == mcp.TaskResult && (v.Result != "" || v.Error != "") && !mcp.TaskEnded(v.Task.Status) {
+		v.Task.Status, v.Task.Message = "", "" // the last poll is out of date
+	}
 	switch {
 	case method == mcp.CancelTask && v.Class == OK && !mcp.TaskEnded(v.Task.Status):
 		v.Hint = "The server may still finish the task; `" + j.taskCommand("get") + "` shows what became of it."
