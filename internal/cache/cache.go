@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unsafe"
 
 	"mcpdig/internal/atomicfile"
 	"mcpdig/internal/mcp"
@@ -43,6 +44,12 @@ func digest(parts ...string) string {
 // Forget drops all that is known of the server, under every credential.
 func (s *Server) Forget() { _ = os.RemoveAll(s.dir) }
 
+// Known reports whether the server has answered an earlier command, under any credential.
+func (s *Server) Known() bool {
+	_, err := os.Stat(s.dir)
+	return err == nil
+}
+
 type revision struct {
 	Protocol  string    `json:"protocol"`
 	Transport string    `json:"transport"`
@@ -64,7 +71,7 @@ func (s *Server) KeepRevision(protocol, transport string) {
 		_ = os.Remove(s.path("revision"))
 		return
 	}
-	if _, err := os.Stat(s.dir); err != nil {
+	if !s.Known() {
 		s.sweep() // only a new server makes the cache grow
 	}
 	s.write("revision", revision{protocol, transport, time.Now()}, "")
@@ -99,6 +106,15 @@ func (s *Server) KeepListing(method string, l Listing) {
 	s.write(mcp.ListField[method], l, string(l.Items))
 }
 
+// Missed returns when a listing last failed to come in time for a Tab, or the zero time.
+func (s *Server) Missed(method string) (when time.Time) {
+	s.read(mcp.ListField[method]+".missed", &when)
+	return when
+}
+
+// KeepMissed notes that it just has.
+func (s *Server) KeepMissed(method string) { s.write(mcp.ListField[method]+".missed", time.Now(), "") }
+
 func (s *Server) path(kind string) string { return filepath.Join(s.dir, s.prefix+"."+kind) }
 
 // A file is one line of JSON, and then a body that is never decoded. The line
@@ -110,7 +126,8 @@ type head struct {
 
 func (s *Server) read(kind string, about any) (body string, ok bool) {
 	content, err := os.ReadFile(s.path(kind))
-	line, body, _ := strings.Cut(string(content), "\n")
+	// Nothing else holds content, so a large list need not be copied.
+	line, body, _ := strings.Cut(unsafe.String(unsafe.SliceData(content), len(content)), "\n")
 	h := head{About: about}
 	return body, err == nil && json.Unmarshal([]byte(line), &h) == nil && h.Size == len(body)
 }

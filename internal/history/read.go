@@ -96,7 +96,7 @@ type Entry struct {
 
 // List returns the records that pass f, the last stored first.
 func (s *Store) List(f Filter) ([]Entry, error) {
-	query, args := "SELECT id, time, origin, server, method, name, class, code, ran, request_id, elapsed_ms FROM calls WHERE true", []any{}
+	query, args := "SELECT id, "+entryColumns+" FROM calls WHERE true", []any{}
 	where := func(applies bool, condition string, arg any) {
 		if applies {
 			query, args = query+" AND "+condition, append(args, arg)
@@ -114,9 +114,26 @@ func (s *Store) List(f Filter) ([]Entry, error) {
 	if f.Limit > 0 {
 		query, args = query+" LIMIT ?", append(args, f.Limit)
 	}
-	return collect(s, func(e *Entry) []any {
-		return []any{&e.ID, (*microseconds)(&e.Time), &e.Origin, &e.Server, &e.Method, &e.Name, &e.Class, &e.Code, &e.Ran, &e.RequestID, &e.ElapsedMS}
-	}, query, args...)
+	return collect(s, (*Entry).fields, query, args...)
+}
+
+// IDs returns the newest records, each under the id that Find would find it by:
+// any of its ids that starts with prefix or, with no prefix, its request id
+// unless a later record has that too.
+func (s *Store) IDs(prefix string, limit int) ([]Entry, error) {
+	if prefix == "" {
+		const id = "iif(seq = (SELECT max(seq) FROM ids WHERE ids.id = request_id), request_id, calls.id), "
+		return collect(s, (*Entry).fields, "SELECT "+id+entryColumns+" FROM calls ORDER BY seq DESC LIMIT ?", limit)
+	}
+	const found = "(SELECT id, seq FROM ids WHERE id >= ? AND id < ? ORDER BY seq DESC LIMIT ?) AS found"
+	return collect(s, (*Entry).fields, "SELECT found.id, "+entryColumns+" FROM "+found+" JOIN calls USING (seq) ORDER BY seq DESC", prefix, prefix+"\xff", limit)
+}
+
+// entryColumns are those of an Entry, after its id.
+const entryColumns = "time, origin, server, method, name, class, code, ran, request_id, elapsed_ms"
+
+func (e *Entry) fields() []any {
+	return []any{&e.ID, (*microseconds)(&e.Time), &e.Origin, &e.Server, &e.Method, &e.Name, &e.Class, &e.Code, &e.Ran, &e.RequestID, &e.ElapsedMS}
 }
 
 func containing(text string) string {
