@@ -147,4 +147,3 @@ func lineDefaults(flags *pflag.FlagSet, args []string) (defaults []givenFlag) {
 	})
 	return defaults
 }
-

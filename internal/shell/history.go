@@ -75,7 +75,7 @@ func (h History) read() (historyFile, error) {
 func (h History) Keep(line string) error {
 	words, err := Words(line)
 	if err != nil || len(words) == 0 || line[0] == ' ' || len(line) > maxTyped {
-		return nil //nolint:nilerr // what cannot be split cannot be cleared of secrets
+		return nil // what cannot be split cannot be cleared of secrets
 	}
 	if !slices.Equal(secret.Words(words), words) || slices.ContainsFunc(append(words, line), h.reveals) || record.Withheld(line) {
 		return nil
