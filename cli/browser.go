@@ -2,7 +2,6 @@ package cli
 
 import (
 	"os"
-	"os/exec"
 
 	"github.com/pkg/browser"
 
@@ -19,7 +18,7 @@ func browse(url string) error {
 		browser.Stdout, browser.Stderr = nil, nil // stdout is for the payload
 		return browser.OpenURL(url)
 	}
-	cmd := exec.Command(words[0], append(words[1:], url)...)
+	cmd := shellword.Command("", append(words, url)...)
 	if err := cmd.Start(); err != nil {
 		return err
 	}

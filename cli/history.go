@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -54,16 +56,22 @@ func (a *app) listHistory(filter history.Filter) error {
 	return a.reportData(rawjson.Marshal(entries), func() { a.print.History(entries) })
 }
 
+// shellHistoryFile lies beside the history of calls.
+const shellHistoryFile = "shell-history.json"
+
 func (a *app) historyClearCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "clear",
-		Short:   "Delete every recorded call",
+		Short:   "Delete every recorded call, and the lines typed in the shell",
 		Example: `  mcpdig history clear`,
 		Args:    operands,
 		RunE: func(*cobra.Command, []string) error {
 			path, err := historyPath()
 			if err == nil {
 				err = history.Clear(path)
+			}
+			if err == nil {
+				err = os.RemoveAll(filepath.Join(filepath.Dir(path), shellHistoryFile))
 			}
 			if err == nil {
 				a.print.Notice("the history is empty")

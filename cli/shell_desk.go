@@ -42,7 +42,7 @@ func (d *desk) openLines(server string) []string {
 	if err != nil {
 		return nil
 	}
-	history := shell.History{Path: filepath.Join(dir, "shell-history.json"), Server: d.hide(server), Secrets: d.secrets}
+	history := shell.History{Path: filepath.Join(dir, shellHistoryFile), Server: d.hide(server), Secrets: d.secrets}
 	earlier, err := history.Lines()
 	if on, _, _ := d.historyPolicy(); err != nil {
 		d.print.Warn("the lines of this shell will not be kept: " + err.Error())

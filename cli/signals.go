@@ -25,13 +25,15 @@ var errInterrupted = errors.New("interrupted")
 type signals struct {
 	// foreground, if set, is all that Ctrl-C ends.
 	foreground atomic.Pointer[context.CancelCauseFunc]
-	insisted   chan struct{}
+	// insistence ends with the second signal.
+	insistence context.Context
 }
 
 // watchSignals returns a context that the first signal ends.
 func watchSignals() (context.Context, *signals) {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	s := &signals{insisted: make(chan struct{})}
+	insistence, insist := context.WithCancel(context.Background())
+	s := &signals{insistence: insistence}
 	received := make(chan os.Signal, 2)
 	signal.Notify(received, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A closed pipe must not kill us before a stdio server has been ended.
@@ -40,7 +42,7 @@ func watchSignals() (context.Context, *signals) {
 		for sig := range received {
 			switch foreground := s.foreground.Load(); {
 			case ctx.Err() != nil:
-				close(s.insisted)
+				insist()
 				time.Sleep(lastWait)
 				os.Exit(int(exitTransportError))
 			case sig == os.Interrupt && foreground != nil:

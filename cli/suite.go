@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -80,7 +78,7 @@ func (a *app) test(ctx context.Context, files []string, o testOptions) error {
 		return err
 	}
 	var results []report.Suite
-	for _, ended := range startRuns(ctx, plans, o.jobs) {
+	for _, ended := range a.startRuns(ctx, plans, o.jobs) {
 		for result := range ended {
 			a.print.ClearProgress()
 			a.showSuite(o.report, result)
@@ -129,14 +127,14 @@ func (a *app) loadSuites(ctx context.Context, files []string, o testOptions) ([]
 
 // startRuns takes the files in order, jobs at a time, and the revisions of each one after
 // another. It returns a channel of results for each file.
-func startRuns(ctx context.Context, plans [][]suiteRun, jobs int) []chan report.Suite {
+func (a *app) startRuns(ctx context.Context, plans [][]suiteRun, jobs int) []chan report.Suite {
 	results, waiting := make([]chan report.Suite, len(plans)), make(chan int, len(plans))
 	for i, runs := range plans {
 		results[i] = make(chan report.Suite, len(runs))
 		waiting <- i
 	}
 	close(waiting)
-	lastCall := untilSecondSignal(ctx)
+	lastCall := a.signals.insistence // the clean-up outlasts the Ctrl-C that ends ctx
 	for range min(jobs, len(plans)) {
 		go func() {
 			for i := range waiting {
@@ -148,18 +146,6 @@ func startRuns(ctx context.Context, plans [][]suiteRun, jobs int) []chan report.
 		}()
 	}
 	return results
-}
-
-// untilSecondSignal returns a context for the clean-up, which outlasts the Ctrl-C that ends ctx.
-func untilSecondSignal(ctx context.Context) context.Context {
-	lastCall, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	context.AfterFunc(ctx, func() {
-		again := make(chan os.Signal, 1)
-		signal.Notify(again, os.Interrupt, syscall.SIGTERM)
-		<-again
-		cancel()
-	})
-	return lastCall
 }
 
 func (a *app) saveSnapshots(suites []*suite.Suite) (lost error) {

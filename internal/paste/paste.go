@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpdig/internal/exchange"
+	"mcpdig/internal/mcp"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/sse"
 )
@@ -130,7 +131,7 @@ func isError(value rawjson.Value) bool {
 }
 
 func isResult(value rawjson.Value) bool {
-	if kind := value.Get("resultType").Str; kind == "complete" || kind == "input_required" {
+	if kind := value.Get("resultType").Str; kind == "complete" || kind == "input_required" || kind == "task" || mcp.IsTask(value.Get("task")) {
 		return true
 	}
 	content := value.Get("content")

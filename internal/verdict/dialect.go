@@ -196,11 +196,7 @@ func (e envelope) message(code string) string {
 
 // CheckEnvelope reports whether name is a valid value of Options.Envelope.
 func CheckEnvelope(name string, own []Dialect) error {
-	var names []string
-	for _, d := range slices.Concat(own, builtIn) {
-		names = append(names, d.Name)
-	}
-	names = append(names, sdkText, NoEnvelope)
+	names := Envelopes(own)
 	if name == "" || slices.Contains(names, name) {
 		return nil
 	}
