@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"mcpdig/internal/wwwauth"
 )
 
 // A challenge is what a refusal's WWW-Authenticate headers ask for.
@@ -19,8 +19,7 @@ type challenge struct {
 
 func readChallenge(header http.Header) challenge {
 	var c challenge
-	offers, _ := oauthex.ParseWWWAuthenticate(header.Values("WWW-Authenticate")) // a malformed one says nothing
-	for _, offer := range offers {
+	for _, offer := range wwwauth.Read(header) {
 		switch offer.Scheme {
 		case "bearer":
 			c.bearer = true

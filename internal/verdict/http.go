@@ -10,10 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/oauthex"
-
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/mcp"
+	"mcpdig/internal/wwwauth"
 )
 
 const turnedAway = "the server itself turned the call away"
@@ -81,11 +80,10 @@ type AuthChallenge struct {
 	Error, Description, Scope string
 }
 
-// Challenge reads the WWW-Authenticate headers. A malformed one says nothing.
+// Challenge reads the WWW-Authenticate headers.
 func Challenge(h http.Header) AuthChallenge {
 	var c AuthChallenge
-	challenges, _ := oauthex.ParseWWWAuthenticate(h.Values("WWW-Authenticate"))
-	for _, challenge := range challenges {
+	for _, challenge := range wwwauth.Read(h) {
 		c.Error = cmp.Or(c.Error, challenge.Params["error"])
 		c.Description = cmp.Or(c.Description, challenge.Params["error_description"])
 		c.Scope = cmp.Or(c.Scope, challenge.Params["scope"])
