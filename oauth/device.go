@@ -12,6 +12,9 @@ import (
 // pollStep is the default pause between polls, and what slow_down adds to it.
 const pollStep = 5 * time.Second
 
+// maxPollOutages is how many polls may go unanswered. Each doubles the pause.
+const maxPollOutages = 4
+
 type deviceReply struct {
 	DeviceCode  string      `json:"device_code"`
 	UserCode    string      `json:"user_code"`
@@ -58,7 +61,7 @@ func (f *flow) poll(ctx context.Context, at *caller, device deviceReply) error {
 	expired := time.After(life)
 	pause := cmp.Or(seconds(device.Interval), pollStep)
 	form := url.Values{"grant_type": {grantType(GrantDevice)}, "device_code": {device.DeviceCode}, "resource": {f.Resource}}
-	for {
+	for outages := 0; ; {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -69,19 +72,23 @@ func (f *flow) poll(ctx context.Context, at *caller, device deviceReply) error {
 		case <-time.After(pause):
 		}
 		r, got, err := at.post(ctx, stepToken, f.TokenEndpoint, form)
-		if err != nil {
-			return err
-		}
-		switch replyCode(got) {
-		case "authorization_pending":
-		case "slow_down":
+		switch code := replyCode(got); {
+		case err != nil:
+		case code == "authorization_pending":
+			continue
+		case code == "slow_down":
 			pause += pollStep
+			continue
 		default:
-			t, err := f.web.readToken(r, got)
-			if err == nil {
+			var t tokenReply
+			if t, err = f.web.readToken(r, got); err == nil {
 				f.take(t)
+				return nil
 			}
+		}
+		if outages++; !passing(err) || outages > maxPollOutages {
 			return err
 		}
+		pause *= 2
 	}
 }
