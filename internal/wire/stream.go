@@ -44,8 +44,12 @@ func (h *HTTP) readStream(ctx context.Context, body *body, ex *exchange.Exchange
 	err := s.read(body)
 	for idle := 0; err != nil && idle < maxIdleResumes && s.resumable(ctx, err); idle++ {
 		before := s.lastID
-		if body = s.resume(ctx); body == nil {
+		body, refused := s.resume(ctx)
+		if refused {
 			break
+		}
+		if body == nil {
+			continue
 		}
 		// A server that sets the pace may close again and again with no news.
 		if err = s.read(body); s.lastID != before || s.retry > 0 {
@@ -70,10 +74,10 @@ func (s *replyStream) read(body *body) error {
 	if !standing(s.ex.Request) {
 		source = io.LimitReader(watched{body, func(chunk []byte) { s.size += int64(len(chunk)) }}, s.MaxSize+1-s.size)
 	}
-	events := sse.NewReader(midMessage(source, s.listener.Receiving), s.MaxSize)
+	events := sse.NewReader(midMessage(source, s.listener.Receiving), s.MaxSize).After(s.lastID)
 	for {
 		event, err := events.Next()
-		s.lastID, s.retry = cmp.Or(events.LastID, s.lastID), cmp.Or(events.Retry, s.retry)
+		s.lastID, s.retry = events.LastID, cmp.Or(events.Retry, s.retry)
 		if s.size > s.MaxSize {
 			err = lines.ErrTooLong
 		}
@@ -97,6 +101,7 @@ func (s *replyStream) take(event sse.Event) bool {
 	s.Trace.Received(event.Data)
 	for _, m := range unbatch(event.Data) {
 		switch {
+		case m.isCall() && event.Unterminated && s.resumes(): // it will come again
 		case m.isCall():
 			s.listener.Heard(m)
 		case m.isReply() && (m.hasError || m.answers(s.ex.Request) || s.ex.Request.ID == ""):
@@ -124,15 +129,20 @@ func replyText(request exchange.Request, m Message, whole string) string {
 	return m.Text
 }
 
-func (s *replyStream) resumable(ctx context.Context, err error) bool {
-	return s.lastID != "" && !mcp.IsModern(s.ex.Protocol) && s.ex.Response.Status == http.StatusOK &&
-		s.failure(ctx, err, true).Code == exchange.ConnectionLost
+// resumes reports whether the stream can be taken up again if it breaks.
+func (s *replyStream) resumes() bool {
+	return s.lastID != "" && !mcp.IsModern(s.ex.Protocol) && s.ex.Response.Status == http.StatusOK
 }
 
-// resume asks for the rest of the stream. That sends no call again.
-func (s *replyStream) resume(ctx context.Context) *body {
+func (s *replyStream) resumable(ctx context.Context, err error) bool {
+	return s.resumes() && s.failure(ctx, err, true).Code == exchange.ConnectionLost
+}
+
+// resume asks for the rest of the stream. That sends no call again. With no
+// answer at all, there is neither a body nor a refusal.
+func (s *replyStream) resume(ctx context.Context) (rest *body, refused bool) {
 	if !Sleep(ctx, cmp.Or(s.retry, defaultResumeDelay)) {
-		return nil
+		return nil, false
 	}
 	get := exchange.Exchange{Request: exchange.Request{URL: s.ex.Request.URL, Header: s.ex.Request.Header.Clone()}}
 	get.Request.Header.Del("Content-Type")
@@ -140,7 +150,8 @@ func (s *replyStream) resume(ctx context.Context) *body {
 	if session := s.ex.Response.Header.Get(mcp.HeaderSession); session != "" {
 		get.Request.Header.Set(mcp.HeaderSession, session)
 	}
-	return s.openEvents(ctx, &get)
+	rest = s.openEvents(ctx, &get)
+	return rest, rest == nil && get.Response.Status != 0
 }
 
 // openEvents sends a GET and returns its body, or nil if that is no event stream.
@@ -162,10 +173,10 @@ func (h *HTTP) Listen(ctx context.Context, ex *exchange.Exchange, listener Liste
 	delay := defaultRelistenDelay
 	for body := h.openEvents(ctx, ex); body != nil; body = h.openEvents(ctx, ex) {
 		opened()
-		events := sse.NewReader(body, h.MaxSize)
+		events := sse.NewReader(body, h.MaxSize).After(ex.Request.Header.Get(HeaderLastEvent))
 		err := h.eachMessage(events, func(event sse.Event) {
 			for _, m := range unbatch(event.Data) {
-				if m.isCall() {
+				if comesAgain := event.Unterminated && events.LastID != ""; m.isCall() && !comesAgain {
 					listener.Heard(m)
 				}
 			}
@@ -176,8 +187,8 @@ func (h *HTTP) Listen(ctx context.Context, ex *exchange.Exchange, listener Liste
 			return
 		}
 		ex.Response = exchange.Response{}
-		if events.LastID != "" {
-			ex.Request.Header = ex.Request.Header.Clone() // net/http may still hold the old one
+		ex.Request.Header = ex.Request.Header.Clone() // net/http may still hold the old one
+		if ex.Request.Header.Del(HeaderLastEvent); events.LastID != "" {
 			ex.Request.Header.Set(HeaderLastEvent, events.LastID)
 		}
 	}
