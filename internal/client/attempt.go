@@ -24,6 +24,7 @@ type attempt struct {
 	client   *Client
 	link     *link
 	request  exchange.Request
+	response *exchange.Response // only Heard may read it
 	setup    bool
 	ask      Asker
 	leaving  func(exchange.Exchange)
@@ -48,15 +49,20 @@ func (c *Client) attempt(ctx context.Context, l *link, ex *exchange.Exchange, r 
 		silence += probeWait // its answer counts for as long as that of initialize is awaited
 	}
 	ctx, dog := startWatchdog(ctx, silence, c.config.MaxTime)
-	a := &attempt{client: c, link: l, request: ex.Request, setup: ex.Setup, ask: r.Ask, leaving: r.Leaving, watchdog: dog, ctx: ctx}
+	a := &attempt{client: c, link: l, request: ex.Request, response: &ex.Response, setup: ex.Setup, ask: r.Ask, leaving: r.Leaving, watchdog: dog, ctx: ctx}
 	c.attempts.add(a)
 	c.transport(l).Send(ctx, ex, a)
 	gaveUp := ctx.Err() != nil && ex.Failure != nil
 	c.attempts.remove(a)
 	a.finish(ex)
-	if gaveUp && ex.Sent && !ex.Setup && ex.Request.ID != "" {
+	if gaveUp && ex.Sent && !ex.Setup && cancellable(ex.Request) {
 		c.cancel(l, ex)
 	}
+}
+
+// cancellable is false for a handshake, and for a request for a task, which only tasks/cancel may stop.
+func cancellable(r exchange.Request) bool {
+	return r.ID != "" && r.Method != mcp.Initialize && !rawjson.Value(r.Body).Get("params.task").IsObject()
 }
 
 // answerGrace lets an answer that needs no person go out though the server did
@@ -109,9 +115,14 @@ func (a *attempt) Heard(m wire.Message) {
 		a.client.notify(m)
 	}
 	a.note(m)
-	if m.ID != "" {
-		a.take(m)
+	if m.ID == "" {
+		return
 	}
+	// A server may ping before it has answered initialize, whose headers name the session.
+	if session := a.response.Header.Get(mcp.HeaderSession); a.setup && a.request.Method == mcp.Initialize && a.link.session != session {
+		a.link.session = session
+	}
+	a.take(m)
 }
 
 // note keeps m as evidence of what the server did.
@@ -171,6 +182,12 @@ func (a *attempt) answer(ctx context.Context, m wire.Message) rawjson.Member {
 	if !a.client.handles(m.Method) {
 		return unattended(m)
 	}
+	if feature := a.client.undeclared(m); feature != "" {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.seen.Warn("unexpected_request", "the server asked for "+feature+", which was not declared, and was refused")
+		return rpcError(mcp.InvalidParams, "this client did not declare "+feature)
+	}
 	if a.ask != nil {
 		a.turn.Lock()
 		defer a.turn.Unlock()
@@ -213,7 +230,7 @@ func rpcError(code int, message string) rawjson.Member {
 }
 
 func (c *Client) reply(ctx context.Context, l *link, to wire.Message, outcome rawjson.Member) {
-	body := string(rawjson.Object(rawjson.Member{Key: "jsonrpc", Value: `"2.0"`}, rawjson.Member{Key: "id", Value: rawjson.Value(to.ID)}, outcome))
+	body := string(rawjson.Object(rawjson.Member{Key: "jsonrpc", Value: `"2.0"`}, rawjson.Member{Key: "id", Value: rawjson.Value(to.ID)}, relate(outcome, to)))
 	ctx, cancel := context.WithTimeout(ctx, c.config.Timeout)
 	defer cancel()
 	c.transport(l).Send(ctx, c.prepare(l, Request{Raw: &body}), wire.Quiet{})
