@@ -19,7 +19,9 @@ func (a *app) serverCache(t target) *cache.Server {
 		dir, _ := os.Getwd()
 		address = string(rawjson.Marshal([]any{dir, t.command}))
 	}
-	return cache.Open(root, address, string(rawjson.Marshal([]any{t.header, t.settings.SignIn, t.settings.TLS, t.settings.Protocol, t.settings.Transport, a.capabilities})))
+	s := t.settings
+	return cache.Open(root, address, os.Getenv(s.SignIn.AssertionEnv),
+		string(rawjson.Marshal([]any{t.header, s.SignIn, s.TLS, s.Protocol, s.Transport, a.capabilities})))
 }
 
 // remember lets c use the cache. A preview and an agent's call go without, since
@@ -33,6 +35,6 @@ func (a *app) remember(c *connection) {
 // forget is for a change of who is signed in, which may change what the server lists.
 func (a *app) forget(t target) {
 	if known := a.serverCache(t); known != nil {
-		known.Forget()
+		known.ForgetListings()
 	}
 }

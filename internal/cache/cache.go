@@ -7,6 +7,8 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,7 +35,11 @@ type Server struct{ dir, prefix string }
 // Open returns the server at address under root. Whatever else can change its
 // answers goes in identity. Both are stored only as digests.
 func Open(root, address string, identity ...string) *Server {
-	return &Server{filepath.Join(root, folder, digest(address)), digest(identity...)}
+	host := address
+	if u, err := url.Parse(address); err == nil && u.Host != "" {
+		host = strings.ToLower(u.Hostname())
+	}
+	return &Server{filepath.Join(root, folder, digest(host)+"-"+digest(address)), digest(identity...)}
 }
 
 func digest(parts ...string) string {
@@ -41,8 +47,18 @@ func digest(parts ...string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// Forget drops all that is known of the server, under every credential.
-func (s *Server) Forget() { _ = os.RemoveAll(s.dir) }
+// ForgetListings drops what was listed under any credential, at every URL of
+// the server's host: one sign-in may serve them all.
+func (s *Server) ForgetListings() {
+	root, name := filepath.Split(s.dir)
+	host, _, _ := strings.Cut(name, "-")
+	files, _ := fs.Glob(os.DirFS(root), host+"-*/*")
+	for _, file := range files {
+		if filepath.Ext(file) != ".revision" {
+			_ = os.Remove(filepath.Join(root, file))
+		}
+	}
+}
 
 // Known reports whether the server has answered an earlier command, under any credential.
 func (s *Server) Known() bool {

@@ -10,6 +10,7 @@ import (
 
 	"mcpdig/internal/cache"
 	"mcpdig/internal/client"
+	"mcpdig/internal/exchange"
 	"mcpdig/internal/mcp"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/schema"
@@ -67,13 +68,7 @@ func (s *Session) keep(method string, outcome Outcome) cache.Listing {
 	if outcome.Verdict.Class != verdict.OK {
 		return listing
 	}
-	ttl := int64(math.MaxInt32)
-	for _, page := range outcome.Exchanges {
-		if result := gjson.Get(page.Response.Body, "result"); result.Exists() {
-			ttl = min(ttl, result.Get("ttlMs").Int())
-		}
-	}
-	listing.Items, listing.Expires = outcome.Verdict.Data, listing.Fetched.Add(time.Duration(max(ttl, 0))*time.Millisecond)
+	listing.Items, listing.Expires = outcome.Verdict.Data, firstExpiry(outcome.Exchanges)
 	if s.config.Cache != nil {
 		stored := listing
 		if s.config.Client.URL == "" {
@@ -82,6 +77,18 @@ func (s *Session) keep(method string, outcome Outcome) cache.Listing {
 		s.config.Cache.KeepListing(method, stored)
 	}
 	return listing
+}
+
+// firstExpiry returns when the first of the pages goes stale. Each ages from its own arrival.
+func firstExpiry(pages []exchange.Exchange) (first time.Time) {
+	for _, page := range pages {
+		result := gjson.Get(page.Response.Body, "result")
+		ttl := time.Duration(min(max(result.Get("ttlMs").Int(), 0), math.MaxInt32)) * time.Millisecond
+		if expiry := page.Timing.Start.Add(page.Timing.Total + ttl); result.Exists() && (first.IsZero() || expiry.Before(first)) {
+			first = expiry
+		}
+	}
+	return first
 }
 
 // suffices reports whether the job can do without fetching the list. One past

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"mcpdig/internal/cache"
 	"mcpdig/internal/client"
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/mcp"
@@ -91,8 +90,10 @@ func (j *job) signIn(ctx context.Context) bool {
 		return false
 	}
 	again, failure := j.config.Authorizer.Answer(ctx, *j.last)
-	if again && j.config.Cache != nil {
-		j.config.Cache.KeepListing(mcp.ListTools, cache.Listing{}) // another credential may see other tools
+	if again { // another credential may see other things
+		if j.ForgetTools(); j.config.Cache != nil {
+			j.config.Cache.ForgetListings()
+		}
 	}
 	if failure != nil {
 		// The refusal lends its status and its request id.
