@@ -229,3 +229,17 @@ func TestAShellListsAnewAfterASignIn(t *testing.T) {
 		t.Errorf("the last call sent %s, typed by the list from before the sign-in", got)
 	}
 }
+
+// Transports, stdio.
+func TestAnIndentedCallIsReplayedAsOneLine(t *testing.T) {
+	t.Parallel()
+	const call = "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"tools/call\",\"params\":{" +
+		"\"name\":\"t\",\"_meta\":{\"trace\":{\n}},\"arguments\":{\r\n\"to\": {\n\"a\": \"b\\nc\"\n}}}}"
+	s, u := newScripted(t, mcp.Modern), newUser(t)
+	u.write("call.har", fmt.Sprintf(`{"log":{"entries":[{"startedDateTime":"2026-01-01T00:00:00Z",
+		"request":{"method":"POST","url":"https://example.org/mcp","postData":{"text":%q}},"response":{"status":200,"content":{"text":%q}}}]}}`,
+		call, `{"jsonrpc":"2.0","id":1,"result":`+textResult("done")+`}`))
+	u.run("import", "call.har").exits(0)
+	u.run("replay", "last", "--server", s.stdio(), "--force", "--timeout", "10s").exits(0)
+	s.gotTimes(mcp.CallTool, 1)[0].says(t, "params.arguments.to.a", "b\nc")
+}

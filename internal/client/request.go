@@ -140,7 +140,7 @@ func (c *Client) compose(revision string, r Request) wire.Message {
 		rawjson.Member{Key: "method", Value: rawjson.Quote(r.Method)},
 		rawjson.Member{Key: "params", Value: params},
 	)
-	return wire.Message{Text: string(body), ID: string(id), Method: r.Method, Params: params}
+	return wire.Message{Text: wire.OneLine(string(body)), ID: string(id), Method: r.Method, Params: params}
 }
 
 // meta returns a request's _meta. What the user put there wins.
