@@ -76,7 +76,7 @@ func (a *app) execute(ctx context.Context, root *cobra.Command) int {
 
 func (s *signals) stream(file *os.File) render.Stream {
 	width, _, err := term.GetSize(int(file.Fd()))
-	return render.Stream{Writer: &output{file: file, insisted: s.insistence.Done()}, Terminal: err == nil, Width: width}
+	return render.Stream{Writer: &output{file: file, insisted: s.impatience.Done()}, Terminal: err == nil, Width: width}
 }
 
 // input is stdin for as long as ctx lasts. Ctrl-C is ours to handle, so a read

@@ -35,8 +35,6 @@ func (a *app) addCompletion(root *cobra.Command) {
 		a.teach(root)
 	case completeLine:
 		root.AddCommand(a.completeLineCommand())
-	case tether:
-		root.AddCommand(a.tetherCommand())
 	}
 }
 

@@ -2,11 +2,8 @@ package cli
 
 import (
 	"context"
-	"os"
 	"strings"
 	"time"
-
-	"github.com/spf13/cobra"
 
 	"mcpdig/internal/ask"
 	"mcpdig/internal/call"
@@ -21,8 +18,6 @@ const (
 	// Most servers' lists have no lifetime, and yet seldom change. On an open connection a new one costs little.
 	listAge     = 5 * time.Minute
 	heldListAge = 5 * time.Second
-
-	tether = "__tether"
 )
 
 // listed completes the operand that follows SERVER.
@@ -71,7 +66,8 @@ func (t tab) consult(find func(context.Context, complete.Server) []complete.Cand
 	}
 	t.remember(&c)
 	server := complete.Server{Cache: c.config.Cache, MaxAge: listAge}
-	if config, ok := c.unobtrusive(); ok && (c.url != "" || t.mayStart(c) && tethered(&config)) {
+	if config, ok := c.unobtrusive(); ok && (c.url != "" || t.mayStart(c)) {
+		config.Client.Command.Grace = tabFarewell / 2
 		server.Session = call.Open(config)
 		defer closeSoon(server.Session)
 	}
@@ -98,21 +94,6 @@ func (c connection) unobtrusive() (call.Config, bool) {
 func (t tab) mayStart(c connection) bool {
 	onlyTyped := strings.HasPrefix(t.given[0], stdioPrefix) || t.configFile != ""
 	return !onlyTyped || c.config.Cache != nil && c.config.Cache.Known()
-}
-
-// tethered has the program run under complete.Tether, so that it cannot outstay the Tab.
-func tethered(config *call.Config) bool {
-	self, err := os.Executable()
-	command := &config.Client.Command
-	command.Words = append([]string{self, tether}, command.Words...)
-	return err == nil
-}
-
-func (a *app) tetherCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: tether, Hidden: true, DisableFlagParsing: true, Args: cobra.MinimumNArgs(1),
-		RunE: func(_ *cobra.Command, words []string) error { return complete.Tether(words, a.stdin, a.stdout) },
-	}
 }
 
 func closeSoon(s *call.Session) {

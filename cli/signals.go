@@ -14,6 +14,8 @@ import (
 const (
 	// writeWait is how long output may block once the user has insisted.
 	writeWait = 50 * time.Millisecond
+	// terminatedWait is how long it may block after a signal that no second one need follow.
+	terminatedWait = 2 * time.Second
 	// lastWait is enough to end a stdio server that ignores every request to.
 	lastWait = 3 * time.Second
 )
@@ -27,13 +29,16 @@ type signals struct {
 	foreground atomic.Pointer[context.CancelCauseFunc]
 	// insistence ends with the second signal.
 	insistence context.Context
+	// impatience ends with it, or soon after a first signal other than Ctrl-C.
+	impatience context.Context
 }
 
 // watchSignals returns a context that the first signal ends.
 func watchSignals() (context.Context, *signals) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	insistence, insist := context.WithCancel(context.Background())
-	s := &signals{insistence: insistence}
+	impatience, losePatience := context.WithCancel(insistence)
+	s := &signals{insistence: insistence, impatience: impatience}
 	received := make(chan os.Signal, 2)
 	signal.Notify(received, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	// A closed pipe must not kill us before a stdio server has been ended.
@@ -48,7 +53,9 @@ func watchSignals() (context.Context, *signals) {
 			case sig == os.Interrupt && foreground != nil:
 				(*foreground)(errInterrupted)
 			default:
-				cancel(errInterrupted)
+				if cancel(errInterrupted); sig != os.Interrupt {
+					time.AfterFunc(terminatedWait, losePatience)
+				}
 			}
 		}
 	}()

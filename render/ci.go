@@ -118,6 +118,7 @@ func (p *Printer) Annotations(r report.Report) {
 	}
 	commands := map[report.Status]safe{report.Failed: "error", report.Outage: "error", report.Warning: "warning", report.Advice: "notice"}
 	p.err(func(g *page) {
+		g.workflow = true
 		for _, s := range r.Suites {
 			for _, c := range s.Cases {
 				if commands[c.Status] == "" {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/pretty"
-
 	"mcpdig/internal/bundle"
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/mcp"
@@ -149,7 +147,7 @@ func (g *page) fencedBody(title safe, body string) {
 		g.fenced(title, "text", g.text(body))
 		return
 	}
-	g.fenced(title, "json", visible(string(pretty.Pretty([]byte(g.hide(body)))), "\n", escapeJSON))
+	g.fenced(title, "json", visible(string(rawjson.Value(g.hide(body)).Indent(defaultWidth)), "\n", escapeJSON))
 }
 
 func (g *page) fenced(title, language, content safe) {

@@ -27,6 +27,8 @@ type page struct {
 	width   int
 	color   bool
 	secrets *secret.Set
+	// workflow marks a page of our own commands to a CI runner.
+	workflow bool
 }
 
 func (g *page) terminal() bool { return g.width > 0 }

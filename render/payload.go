@@ -53,7 +53,7 @@ func (p *Printer) JSON(v rawjson.Value) {
 	if strings.Contains(string(v), "\n") || strings.Contains(string(v), "\r") {
 		v = v.Compact()
 	}
-	p.pipe(string(v))
+	p.pipe(defuseJSON(string(v)))
 }
 
 // Value prints what --get found: a string bare, and anything else as JSON.
@@ -92,7 +92,7 @@ func (g *page) lines(text string) { g.line(safe(strings.TrimSuffix(string(g.text
 
 // json adds valid JSON, indented and colored.
 func (g *page) json(text string) {
-	indented := pretty.PrettyOptions([]byte(g.hide(text)), &pretty.Options{Width: g.width, Indent: string(indent)})
+	indented := rawjson.Value(g.hide(text)).Indent(g.width)
 	shown := []byte(visible(string(indented), "\n", escapeJSON))
 	if g.color {
 		word := literal.codes()

@@ -70,8 +70,10 @@ func (p *Printer) draw(s Stream, view func(*page)) string {
 			g.width = max(width, minWidth)
 		}
 	}
-	view(g)
-	return g.b.String()
+	if view(g); s.Terminal || g.workflow {
+		return g.b.String()
+	}
+	return defuse(g.b.String())
 }
 
 func (p *Printer) writeOut(parts ...string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -39,7 +40,10 @@ type attempt struct {
 	seen exchange.Exchange // the fields that the listener fills
 	// withdraw cancels each open request of the server's, by id.
 	withdraw map[string]func()
-	over     bool
+	// open counts those requests, which may share an id.
+	open           int
+	unansweredSize int64
+	over           bool
 }
 
 // attempt sends ex on l, under the client's limits of time.
@@ -72,7 +76,7 @@ const answerGrace = 500 * time.Millisecond
 func (a *attempt) finish(ex *exchange.Exchange) {
 	a.mu.Lock()
 	a.over = true
-	open := len(a.withdraw) > 0
+	open := a.open > 0
 	a.mu.Unlock()
 	if open {
 		grace := time.AfterFunc(answerGrace, a.watchdog.stop)
@@ -133,7 +137,7 @@ func (a *attempt) note(m wire.Message) {
 		return
 	}
 	if len(a.seen.Events) < maxEvents && len(m.Text) <= maxEventSize {
-		a.seen.Events = append(a.seen.Events, m.Text)
+		a.seen.Events = append(a.seen.Events, strings.Clone(m.Text))
 	}
 	switch {
 	case m.ID != "":
@@ -155,7 +159,7 @@ const maxOpenRequests = 64
 func (a *attempt) take(m wire.Message) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.over || len(a.withdraw) >= maxOpenRequests {
+	if a.over || a.open >= maxOpenRequests {
 		return
 	}
 	if mcp.IsModern(a.link.server.Protocol) {
@@ -167,6 +171,7 @@ func (a *attempt) take(m wire.Message) {
 		a.withdraw = map[string]func(){}
 	}
 	a.withdraw[m.ID] = withdraw
+	a.open++
 	a.answering.Go(func() {
 		defer withdraw()
 		if reply := a.answer(ctx, m); ctx.Err() == nil {
@@ -175,6 +180,7 @@ func (a *attempt) take(m wire.Message) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		delete(a.withdraw, m.ID)
+		a.open--
 	})
 }
 
@@ -202,7 +208,8 @@ func (a *attempt) answer(ctx context.Context, m wire.Message) rawjson.Member {
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if ctx.Err() == nil && len(a.seen.Unanswered) < maxEvents {
+	if ctx.Err() == nil && len(a.seen.Unanswered) < maxEvents && a.unansweredSize <= a.client.config.MaxSize {
+		a.unansweredSize += int64(len(m.Text))
 		a.seen.Unanswered = append(a.seen.Unanswered, m.Text)
 	}
 	return unattended(m)

@@ -2,6 +2,7 @@ package client
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -25,7 +26,7 @@ func (c *Client) Pager() *Pager { return &Pager{maxSize: c.config.MaxSize, seen:
 // Next returns the params that ask for the page after this one, or false at the
 // end. Past a limit, it marks the page as failed.
 func (p *Pager) Next(page *exchange.Exchange) (rawjson.Value, bool) {
-	p.size += int64(len(page.Response.Body))
+	p.size += heldBy(page)
 	cursor := gjson.Get(page.Response.Body, "result.nextCursor")
 	switch {
 	case p.size > p.maxSize:
@@ -38,4 +39,18 @@ func (p *Pager) Next(page *exchange.Exchange) (rawjson.Value, bool) {
 		return rawjson.Value("").With("cursor", rawjson.Value(cursor.Raw)), true
 	}
 	return "", false
+}
+
+// heldBy returns how many of the server's bytes an exchange keeps in memory.
+func heldBy(page *exchange.Exchange) int64 {
+	size := len(page.Response.Body)
+	for _, message := range slices.Concat(page.Events, page.Unanswered) {
+		size += len(message)
+	}
+	for name, values := range page.Response.Header {
+		for _, value := range values {
+			size += len(name) + len(value)
+		}
+	}
+	return int64(size)
 }

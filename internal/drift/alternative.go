@@ -1,11 +1,11 @@
 package drift
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 
 	"mcpdig/internal/rawjson"
+	"mcpdig/internal/schema"
 )
 
 // An alternative is one way to satisfy a schema. With references followed and
@@ -200,7 +200,7 @@ func (a alternative) member(name string) (c conjunction) {
 		c = c.with(n.under("properties")[name])
 		patterns := n.under("patternProperties")
 		for _, pattern := range keys(patterns) {
-			if matched, _ := regexp.MatchString(pattern, name); matched {
+			if schema.Matches(pattern, name) {
 				c = append(c, patterns[pattern])
 			}
 		}

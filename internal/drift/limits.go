@@ -2,12 +2,12 @@ package drift
 
 import (
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"unicode/utf8"
 
 	"mcpdig/internal/rawjson"
+	"mcpdig/internal/schema"
 )
 
 // A limit is a keyword that bounds a number, or a size, from one side.
@@ -126,8 +126,7 @@ func (a alternative) satisfies(keyword string, wanted rawjson.Value) bool {
 	case wanted == "false" || slices.Contains(own, wanted):
 		return true
 	case keyword == "pattern" && a.values != nil:
-		matched, _ := regexp.MatchString(parse(wanted).Str, parse(a.values[0]).Str)
-		return matched
+		return schema.Matches(parse(wanted).Str, parse(a.values[0]).Str)
 	case keyword == "multipleOf":
 		if own = append(own, a.values...); a.types == integerType {
 			own = append(own, "1")

@@ -23,6 +23,9 @@ type Mirror struct {
 // Mirrors returns the schema's x-mcp-header annotations. An error is the reason
 // why the tool is invalid.
 func (s Schema) Mirrors() ([]Mirror, error) {
+	if strings.Contains(string(s.node), mirrorKeyword) && s.node.TopHeavy() {
+		return nil, fmt.Errorf("its schema nests too deeply to be searched for %s", mirrorKeyword)
+	}
 	search := mirrorSearch{root: s.root, taken: map[string]bool{}}
 	if err := search.visit(gjson.Parse(string(s.node)), nil, ""); err != nil {
 		return nil, err

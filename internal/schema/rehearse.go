@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,20 +23,73 @@ type rehearsal struct {
 	steps   int  // how many are left
 	depth   int
 	err     error
+
+	patterns map[string]int // the size of each
+	compiled int            // their sum
 }
 
-func rehearse(schema *jsonschema.Schema, instance any, size int) error {
+var errTooSlow = errors.New("it would take too long to check")
+
+func newRehearsal(schema *jsonschema.Schema) (*rehearsal, error) {
 	// Writing the schema out again shows it as the validator understood it.
 	text, err := json.Marshal(schema)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	r := rehearsal{steps: 200_000 + 4*size, rebased: strings.Contains(string(text), `"$id":"`)}
+	r := &rehearsal{rebased: strings.Contains(string(text), `"$id":"`), patterns: map[string]int{}}
 	if err := json.Unmarshal(text, &r.root); err != nil {
-		return err
+		return nil, err
 	}
+	if r.measure(r.root); r.compiled > maxPatterns {
+		return nil, errors.New("its patterns are too large")
+	}
+	return r, nil
+}
+
+// measure notes the size of every pattern under node, before any is compiled.
+func (r *rehearsal) measure(node any) {
+	switch node := node.(type) {
+	case []any:
+		for _, child := range node {
+			r.measure(child)
+		}
+	case map[string]any:
+		named, _ := node["patternProperties"].(map[string]any)
+		patterns := slices.Collect(maps.Keys(named))
+		if pattern, ok := node["pattern"].(string); ok {
+			patterns = append(patterns, pattern)
+		}
+		for _, pattern := range patterns {
+			if r.compiled <= maxPatterns {
+				r.patterns[pattern] = patternSize(pattern)
+				r.compiled += r.patterns[pattern]
+			}
+		}
+		for _, child := range node {
+			r.measure(child)
+		}
+	}
+}
+
+// run rehearses the validation of an instance whose text has this size.
+func (r *rehearsal) run(instance any, size int) error {
+	r.steps = 200_000 + 4*size
 	r.apply(r.root, instance)
+	if r.err == nil && r.steps < 0 {
+		return errTooSlow
+	}
 	return r.err
+}
+
+func (r *rehearsal) match(pattern, text string) {
+	r.steps -= r.patterns[pattern] * len(text) / matchPerStep
+}
+
+// quote pays for the times that the validator may put value in a report.
+func (r *rehearsal) quote(value any, times int) {
+	if r.steps >= 0 {
+		r.steps -= times * weight(value) / bytesPerStep
+	}
 }
 
 // apply takes a schema, or a list of them, to instance.
@@ -49,7 +104,7 @@ func (r *rehearsal) apply(schema, instance any) {
 	case r.depth > 4*rawjson.MaxDepth:
 		r.err = errors.New("it refers to itself without end")
 	case r.steps < 0:
-		r.err = errors.New("it would take too long to check")
+		r.err = errTooSlow
 	}
 	switch schema := schema.(type) {
 	case []any:
@@ -72,8 +127,17 @@ func (r *rehearsal) keyword(keyword string, value, instance any) {
 		r.apply(r.resolve(value), instance)
 	case "$dynamicRef":
 		r.err = errors.New("$dynamicRef is not supported")
-	case "allOf", "anyOf", "oneOf", "not", "if", "then", "else":
+	case "allOf", "then", "else":
 		r.apply(value, instance)
+	case "anyOf", "oneOf", "not", "if":
+		r.quote(instance, max(1, len(listed)))
+		r.apply(value, instance)
+	case "pattern":
+		pattern, _ := value.(string)
+		text, _ := instance.(string)
+		r.match(pattern, text)
+	case "minLength", "maxLength", "uniqueItems":
+		r.quote(instance, 1)
 	case "dependentSchemas", "dependencies":
 		for name := range object {
 			r.apply(named[name], instance)
@@ -86,7 +150,13 @@ func (r *rehearsal) keyword(keyword string, value, instance any) {
 			}
 		}
 	case "patternProperties":
-		for _, schema := range named {
+		for pattern, schema := range named {
+			for name := range object {
+				r.match(pattern, name)
+			}
+			if r.steps < 0 {
+				return
+			}
 			r.keyword("additionalProperties", schema, instance)
 		}
 	case "additionalProperties", "unevaluatedProperties":
@@ -102,8 +172,8 @@ func (r *rehearsal) keyword(keyword string, value, instance any) {
 		for _, child := range array {
 			r.apply(value, child)
 		}
-	case "enum", "required":
-		r.steps -= len(listed) / 16
+	case "enum", "const", "required":
+		r.quote(value, 1)
 	case "multipleOf":
 		if misdivides(instance, value) {
 			r.err = fmt.Errorf("multipleOf %v cannot be checked exactly", value)

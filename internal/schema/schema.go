@@ -4,7 +4,6 @@ package schema
 
 import (
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -195,7 +194,7 @@ func member(object gjson.Result, name string) gjson.Result {
 func byPattern(patterns gjson.Result, name string) gjson.Result {
 	if patterns.IsObject() {
 		for pattern, schema := range patterns.All() {
-			if matched, _ := regexp.MatchString(pattern.Str, name); matched {
+			if Matches(pattern.Str, name) {
 				return schema
 			}
 		}
@@ -203,8 +202,11 @@ func byPattern(patterns gjson.Result, name string) gjson.Result {
 	return gjson.Result{}
 }
 
+// maxList keeps a list of tiny entries from taking a hundred times its size.
+const maxList = 100_000
+
 func list(array gjson.Result) []gjson.Result {
-	if !array.IsArray() {
+	if !array.IsArray() || len(array.Raw) > maxList && array.Get("#").Int() > maxList {
 		return nil
 	}
 	return array.Array()

@@ -31,12 +31,12 @@ func (s Schema) Validate(value rawjson.Value) error {
 	if !rawjson.Valid(string(value)) {
 		return errors.New("the value is not JSON")
 	}
-	compiled, err := compile(s.document())
+	compiled, r, err := compile(s.document())
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnusable, err)
 	}
 	instance := decode(value, exactNumber)
-	if err := rehearse(compiled.Schema(), instance, len(value)); err != nil {
+	if err := r.run(instance, len(value)); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnusable, err)
 	}
 	misfit := compiled.Validate(instance)
@@ -57,13 +57,13 @@ func (s Schema) document() rawjson.Value {
 	return rawjson.Value(strings.ReplaceAll(string(joined.Compact()), `"$ref":"#`, `"$ref":"#/$defs/root`))
 }
 
-func compile(text rawjson.Value) (*jsonschema.Resolved, error) {
+func compile(text rawjson.Value) (*jsonschema.Resolved, *rehearsal, error) {
 	if len(text) > maxSchemaSize || deeperThan(gjson.Parse(string(text)), maxSchemaDepth) {
-		return nil, errors.New("it is too large")
+		return nil, nil, errors.New("it is too large")
 	}
 	var parsed jsonschema.Schema
 	if err := json.Unmarshal([]byte(text), &parsed); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	_, dialect, _ := strings.Cut(strings.TrimSuffix(parsed.Schema, "#"), "://")
 	switch {
@@ -72,10 +72,15 @@ func compile(text rawjson.Value) (*jsonschema.Resolved, error) {
 	case dialect == "json-schema.org/draft-07/schema":
 		parsed.Schema = "http://json-schema.org/draft-07/schema#"
 	default:
-		return nil, fmt.Errorf("its dialect %s is not supported", parsed.Schema)
+		return nil, nil, fmt.Errorf("its dialect %s is not supported", parsed.Schema)
 	}
 	parsed.ID = ""
-	return parsed.Resolve(nil) // with no loader, nothing is fetched
+	r, err := newRehearsal(&parsed)
+	if err != nil {
+		return nil, nil, err
+	}
+	compiled, err := parsed.Resolve(nil) // with no loader, nothing is fetched
+	return compiled, r, err
 }
 
 func deeperThan(value gjson.Result, depth int) bool {

@@ -79,11 +79,12 @@ func Quote(word string) string {
 	case word != "" && word[0] != '=' && !strings.ContainsFunc(word, needsQuotes):
 		return word
 	case utf8.ValidString(word) && !strings.ContainsFunc(word, unprintable):
-		return "'" + strings.ReplaceAll(word, "'", apostrophe) + "'"
+		// In a log, ##[ would start a command to a CI runner.
+		return "'" + strings.ReplaceAll(strings.ReplaceAll(word, "'", apostrophe), "##[", "##''[") + "'"
 	}
 	var b strings.Builder
 	for _, c := range []byte(word) {
-		if c < ' ' || c > '~' || c == '\'' || c == '\\' {
+		if c < ' ' || c > '~' || c == '\'' || c == '\\' || c == '#' {
 			fmt.Fprintf(&b, `\x%02x`, c)
 		} else {
 			b.WriteByte(c)

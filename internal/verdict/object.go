@@ -15,6 +15,10 @@ type object struct {
 	members []member
 }
 
+// maxEntries bounds the keys, blocks or items of one reply that are read one by
+// one, since a tiny entry then takes a hundred times its size.
+const maxEntries = 100_000
+
 type member struct {
 	key   string
 	value gjson.Result
@@ -27,7 +31,9 @@ func readObject(text string) object {
 	}
 	o := object{raw: text}
 	for key, value := range gjson.Parse(text).All() {
-		o.members = append(o.members, member{key.Str, value})
+		if o.members = append(o.members, member{key.Str, value}); len(o.members) == maxEntries {
+			break
+		}
 	}
 	return o
 }
@@ -45,7 +51,7 @@ func (o object) exists() bool { return o.raw != "" }
 // get looks up a gjson path.
 func (o object) get(path string) gjson.Result {
 	key, rest, nested := strings.Cut(path, ".")
-	if strings.ContainsAny(key, pathSyntax) {
+	if strings.ContainsAny(key, pathSyntax) || len(o.members) == maxEntries {
 		return gjson.Get(o.raw, path)
 	}
 	for _, m := range o.members {
@@ -74,12 +80,17 @@ func rawOf(value gjson.Result) rawjson.Value {
 	return rawjson.Value(value.Raw)
 }
 
-// elements returns the items of an array, and none for any other value.
-func elements(value gjson.Result) []gjson.Result {
+// elements returns the items of an array, up to maxEntries, and none for any other value.
+func elements(value gjson.Result) (all []gjson.Result) {
 	if !value.IsArray() {
 		return nil
 	}
-	return value.Array()
+	for element := range value.Values() {
+		if all = append(all, element); len(all) == maxEntries {
+			break
+		}
+	}
+	return all
 }
 
 const jsonSpace = " \t\r\n"

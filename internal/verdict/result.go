@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -30,6 +31,8 @@ func (j *judge) result(result object) {
 		j.inputRequired(result)
 	case present(kind) && kind.Str != "complete":
 		j.invalid("the result has the unknown resultType " + excerpt(kind.Raw))
+	case overfull(result, method):
+		j.invalid(fmt.Sprintf("the result lists more than %d entries", maxEntries))
 	case method == mcp.CallTool, method == "" && looksLikeTool(result):
 		j.toolResult(result)
 	case mcp.ListField[method] != "":
@@ -46,6 +49,13 @@ func (j *judge) result(result object) {
 			}
 		}
 	}
+}
+
+func overfull(result object, method string) bool {
+	return slices.ContainsFunc([]string{"content", "contents", "messages", mcp.ListField[method]}, func(field string) bool {
+		list := result.get(field)
+		return list.IsArray() && strings.Count(list.Raw, ",") >= maxEntries && list.Get("#").Int() > maxEntries
+	})
 }
 
 func looksLikeTool(result object) bool {

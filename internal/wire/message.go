@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -25,37 +26,44 @@ type Message struct {
 // ReadMessage outlines text.
 func ReadMessage(text string) Message {
 	m := Message{Text: text}
-	for _, member := range rawjson.Value(text).Members() {
-		switch member.Key {
+	object := gjson.Parse(text)
+	if !object.IsObject() {
+		return m
+	}
+	for key, value := range object.All() {
+		switch key.Str {
 		case "jsonrpc":
 			m.versioned = true
 		case "id":
-			if member.Value != "null" {
-				m.ID = string(member.Value)
+			if value.Raw != "null" {
+				m.ID = value.Raw
 			}
 		case "method":
-			m.Method = gjson.Parse(string(member.Value)).Str
+			m.Method = value.Str
 		case "params":
-			m.Params = member.Value
+			m.Params = rawjson.Value(value.Raw)
 		case "result":
 			m.hasResult = true
 		case "error":
-			m.hasError = member.Value != "null"
+			m.hasError = value.Raw != "null"
 		}
 	}
 	return m
 }
 
 // unbatch outlines each message in text, which in 2025-03-26 may be an array.
-func unbatch(text string) []Message {
-	if !isBatch(text) {
-		return []Message{ReadMessage(text)}
+func unbatch(text string) iter.Seq[Message] {
+	return func(yield func(Message) bool) {
+		if !isBatch(text) {
+			yield(ReadMessage(text))
+			return
+		}
+		for element := range gjson.Parse(text).Values() {
+			if !yield(ReadMessage(element.Raw)) {
+				return
+			}
+		}
 	}
-	var messages []Message
-	for element := range gjson.Parse(text).Values() {
-		messages = append(messages, ReadMessage(element.Raw))
-	}
-	return messages
 }
 
 func isBatch(text string) bool {

@@ -89,7 +89,7 @@ func (m *mux) dismiss(w *waiter) {
 
 // route delivers what text holds, and reports false if that is not JSON-RPC.
 func (m *mux) route(text string) (understood bool) {
-	for _, message := range unbatch(text) {
+	for message := range unbatch(text) {
 		switch {
 		case message.isCall():
 			m.listener.Heard(message)

@@ -15,6 +15,8 @@ type Command struct {
 	// Env is added to our own environment.
 	Env []string
 	Dir string
+	// Grace, if set, is all the time that the server gets to leave before it is killed.
+	Grace time.Duration
 }
 
 // A Process is a running server, together with every process that it starts.
@@ -24,8 +26,9 @@ type Process struct {
 	// Exited is closed once the server itself has ended and its stderr is in.
 	Exited <-chan struct{}
 
-	cmd  *exec.Cmd
-	tree processTree
+	cmd   *exec.Cmd
+	tree  processTree
+	grace time.Duration
 }
 
 // Start runs command, copying its stderr to the given writer.
@@ -54,7 +57,7 @@ func Start(command Command, stderr io.Writer) (*Process, error) {
 		defer close(exited)
 		_ = cmd.Wait() // State tells
 	}()
-	return &Process{Stdin: stdin, Stdout: stdout, Exited: exited, cmd: cmd, tree: tree}, nil
+	return &Process{Stdin: stdin, Stdout: stdout, Exited: exited, cmd: cmd, tree: tree, grace: command.Grace}, nil
 }
 
 // Wait reports whether the server ends within d.
@@ -74,7 +77,9 @@ func (p *Process) State() *os.ProcessState { return p.cmd.ProcessState }
 // whatever is left of it and its children.
 func (p *Process) Stop(patience time.Duration) {
 	p.Stdin.Close()
-	if !p.Wait(patience) {
+	if p.grace > 0 {
+		p.Wait(p.grace)
+	} else if !p.Wait(patience) {
 		p.tree.terminate()
 		p.Wait(time.Second)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,7 +19,7 @@ import (
 // This file serves those who pass on or answer somebody else's messages.
 
 // ReadMessages outlines each message in text, which may be a batch.
-func ReadMessages(text string) []Message { return unbatch(text) }
+func ReadMessages(text string) []Message { return slices.Collect(unbatch(text)) }
 
 // IsReply reports whether m is a result or an error.
 func (m Message) IsReply() bool { return m.isReply() }

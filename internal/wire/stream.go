@@ -99,7 +99,7 @@ func (s *replyStream) take(event sse.Event) bool {
 		return false
 	}
 	s.Trace.Received(event.Data)
-	for _, m := range unbatch(event.Data) {
+	for m := range unbatch(event.Data) {
 		switch {
 		case m.isCall() && event.Unterminated && s.resumes(): // it will come again
 		case m.isCall():
@@ -175,7 +175,7 @@ func (h *HTTP) Listen(ctx context.Context, ex *exchange.Exchange, listener Liste
 		opened()
 		events := sse.NewReader(body, h.MaxSize).After(ex.Request.Header.Get(HeaderLastEvent))
 		err := h.eachMessage(events, func(event sse.Event) {
-			for _, m := range unbatch(event.Data) {
+			for m := range unbatch(event.Data) {
 				if comesAgain := event.Unterminated && events.LastID != ""; m.isCall() && !comesAgain {
 					listener.Heard(m)
 				}
