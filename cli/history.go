@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"mcpdig/internal/history"
 	"mcpdig/internal/rawjson"
+	"mcpdig/internal/shell"
 	"mcpdig/internal/verdict"
 )
 
@@ -71,7 +71,7 @@ func (a *app) historyClearCommand() *cobra.Command {
 				err = history.Clear(path)
 			}
 			if err == nil {
-				err = os.RemoveAll(filepath.Join(filepath.Dir(path), shellHistoryFile))
+				err = shell.History{Path: filepath.Join(filepath.Dir(path), shellHistoryFile)}.Clear()
 			}
 			if err == nil {
 				a.print.Notice("the history is empty")

@@ -53,7 +53,8 @@ func (a *Authorizer) renew(ctx context.Context) error {
 
 // refresh drops a refresh token that the issuer declares dead.
 func (a *Authorizer) refresh(ctx context.Context, c *credential) error {
-	if err := ctx.Err(); err != nil {
+	// An issuer that rotates tokens takes the old one away, so the new one must have a place.
+	if err := cmp.Or(a.config.Vault.CheckRoom(), ctx.Err()); err != nil {
 		return err
 	}
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))

@@ -3,8 +3,9 @@
 package atomicfile
 
 import (
-	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,34 +20,50 @@ const Private fs.FileMode = 0o600
 
 // Write replaces the file at path, or the one that it links to, and waits for the disk.
 func Write(path string, content []byte, mode fs.FileMode) error {
-	return replace(path, content, mode, (*os.File).Sync)
+	return replace(target(path), content, mode, (*os.File).Sync)
 }
 
 // WriteLazily is Write for what can be made again: it does not wait for the disk.
 func WriteLazily(path string, content []byte, mode fs.FileMode) error {
-	return replace(path, content, mode, func(*os.File) error { return nil })
+	return replace(target(path), content, mode, func(*os.File) error { return nil })
+}
+
+// Rehearse fails as a Write of size bytes would, and leaves the file as it is.
+func Rehearse(path string, size int) error {
+	filler := make([]byte, size)
+	_, _ = rand.Read(filler) // zeros take no room on a disk that compresses
+	return withDraft(target(path), filler, Private, (*os.File).Sync, func(string) error { return nil })
+}
+
+// Remove deletes the file at path, if there is one, and any draft of it.
+func Remove(path string) error {
+	removeDrafts(target(path))
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func target(path string) string {
+	if linked, err := filepath.EvalSymlinks(path); err == nil {
+		return linked
+	}
+	return path
 }
 
 func replace(path string, content []byte, mode fs.FileMode, sync func(*os.File) error) error {
-	if linked, err := filepath.EvalSymlinks(path); err == nil {
-		path = linked
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", path) // renaming would replace a device or a pipe
-	}
-	if err := os.MkdirAll(filepath.Dir(path), searchable(mode)); err != nil {
-		return err
-	}
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(content)
-	if err := cmp.Or(err, draft.Chmod(mode), sync(draft), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), path)
+	return withDraft(path, content, mode, sync, func(draft string) error {
+		switch err := os.Rename(draft, path); {
+		case errors.Is(err, fs.ErrNotExist):
+			return fmt.Errorf("another process is writing %s", path)
+		case err != nil:
+			return err
+		}
+		if folder, err := os.Open(filepath.Dir(path)); err == nil {
+			_, _ = sync(folder), folder.Close() // Windows cannot sync a folder
+		}
+		return nil
+	})
 }
 
 // searchable returns the mode of a folder for files of mode.

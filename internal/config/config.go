@@ -61,7 +61,7 @@ func Load(named string) (*Config, error) {
 	for _, s := range sources {
 		document, err := readDocument(s.path)
 		if err == nil {
-			err = c.take(document)
+			err = cmp.Or(checkVersion(document, s.program == ownProgram), c.take(document))
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", s.path, err)
@@ -73,9 +73,6 @@ func Load(named string) (*Config, error) {
 
 // take puts a document's settings over those read so far.
 func (c *Config) take(document rawjson.Value) error {
-	if err := checkVersion(document); err != nil {
-		return err
-	}
 	dialects, err := parseDialects(document.Get("dialects"))
 	if err != nil {
 		return err
@@ -89,11 +86,11 @@ func (c *Config) take(document rawjson.Value) error {
 	return checkTables(document)
 }
 
-func checkVersion(document rawjson.Value) error {
+func checkVersion(document rawjson.Value, ours bool) error {
 	switch version := document.Get("version"); {
 	case !version.Exists(), version.Num == formatVersion:
 		return nil
-	case document.Get("mcpServers").Exists(): // another program's file, and its version
+	case !ours && document.Get("mcpServers").Exists(): // another program's file, and its version
 		return nil
 	case version.Num > formatVersion:
 		return fmt.Errorf("its format is version %s, and this mcpdig knows only version %d\nupgrade mcpdig", version.Raw, formatVersion)

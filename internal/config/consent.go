@@ -3,6 +3,7 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -46,7 +47,8 @@ func (e Entry) NeedsConsent() bool {
 		return false
 	}
 	path, err := e.consentPath()
-	return err != nil || !exists(path)
+	kept, _ := os.ReadFile(path)
+	return err != nil || string(kept) != e.consent()
 }
 
 // RememberConsent allows the entry for as long as it stays the same, in the same place.
@@ -55,8 +57,14 @@ func (e Entry) RememberConsent() error {
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, fmt.Appendf(nil, "%q in %s\n", e.Name, e.File), atomicfile.Private)
+	if kept, err := os.ReadFile(path); err == nil && string(kept) != e.consent() {
+		return fmt.Errorf("%s is from a newer mcpdig, or damaged\nupgrade mcpdig, or delete the file; it is untouched", path)
+	}
+	return atomicfile.Write(path, []byte(e.consent()), atomicfile.Private)
 }
+
+// consent is the whole of format 1. A file that says anything else may be a refusal, and allows nothing.
+func (e Entry) consent() string { return fmt.Sprintf("%q in %s\n", e.Name, e.File) }
 
 // Each consent is a file of its own, so that none needs a lock.
 func (e Entry) consentPath() (string, error) {

@@ -90,7 +90,7 @@ func readTree(path string) (hujson.Value, error) {
 		return hujson.Value{}, err
 	}
 	document, err := standardize(text)
-	if err := cmp.Or(err, checkVersion(document), checkTables(document)); err != nil {
+	if err := cmp.Or(err, checkVersion(document, true), checkTables(document)); err != nil {
 		return hujson.Value{}, err
 	}
 	tree, err := parseTree(cmp.Or(strings.TrimSpace(text), "{}"))

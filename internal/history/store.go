@@ -80,7 +80,7 @@ func Open(path string, limits Limits) (*Store, error) {
 	switch {
 	case err != nil:
 	case version > formatVersion:
-		err = newerError{fmt.Errorf("the history %s has format %d, from a newer mcpdig\nupgrade mcpdig; the file is untouched", path, version)}
+		err = newer(path, version)
 	case version < formatVersion:
 		err = s.damaged()
 	default:
@@ -92,11 +92,26 @@ func Open(path string, limits Limits) (*Store, error) {
 
 type newerError struct{ error }
 
+func newer(path string, version int) error {
+	return newerError{fmt.Errorf("the history %s has format %d, from a newer mcpdig\nupgrade mcpdig; the file is untouched", path, version)}
+}
+
+// versionOnDisk needs none of the files beside the history, for which a full disk has no room.
+func versionOnDisk(path string) (version int) {
+	db := connectWith(path, "immutable=1")
+	defer db.Close()
+	_ = db.QueryRow("PRAGMA user_version").Scan(&version) // a damaged file has none
+	return version
+}
+
 // In WAL mode, synchronous NORMAL survives a killed process whole, and a power
 // cut with at most the last calls missing.
 func connect(path string) *sql.DB {
-	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path),
-		RawQuery: fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(normal)", lockWait.Milliseconds())}
+	return connectWith(path, fmt.Sprintf("_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=synchronous(normal)", lockWait.Milliseconds()))
+}
+
+func connectWith(path, options string) *sql.DB {
+	address := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: options}
 	db, _ := sql.Open("sqlite", address.String()) // it fails only for an unknown driver
 	db.SetMaxOpenConns(1)
 	return db
@@ -142,7 +157,7 @@ func (s *Store) Close() { _ = s.db.Close() }
 // Clear deletes the history at path, even a damaged one, and leaves none of its bytes behind.
 func Clear(path string) error {
 	s, err := Open(path, DefaultLimits)
-	if _, newer := errors.AsType[newerError](err); newer {
+	if _, isNewer := errors.AsType[newerError](err); isNewer {
 		return err
 	}
 	if err == nil {
@@ -152,6 +167,9 @@ func Clear(path string) error {
 		if err == nil || primaryCode(err) == sqlite3.SQLITE_BUSY {
 			return s.explain(err)
 		}
+	}
+	if version := versionOnDisk(path); version > formatVersion {
+		return newer(path, version)
 	}
 	return remove(path)
 }
@@ -172,6 +190,8 @@ func (s *Store) explain(err error) error {
 		return fmt.Errorf("the history %s is locked by another process", s.path)
 	case code == sqlite3.SQLITE_FULL:
 		return fmt.Errorf("the disk with the history %s is full", s.path)
+	case code == sqlite3.SQLITE_IOERR:
+		return fmt.Errorf("the history %s: %w\nits disk may be full", s.path, err)
 	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
 		return s.damaged()
 	}

@@ -23,6 +23,8 @@ const (
 	lockWait = time.Second
 )
 
+var errNewer = errors.New("from a newer mcpdig")
+
 type historyFile struct {
 	Format  int     `json:"format"`
 	Entries []entry `json:"entries"`
@@ -52,6 +54,14 @@ func (h History) Lines() ([]string, error) {
 	return own, err
 }
 
+// Clear deletes the lines of every server, even from a damaged file.
+func (h History) Clear() error {
+	if _, err := h.read(); errors.Is(err, errNewer) {
+		return err
+	}
+	return atomicfile.Remove(h.Path)
+}
+
 func (h History) read() (historyFile, error) {
 	content, err := os.ReadFile(h.Path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -63,7 +73,7 @@ func (h History) read() (historyFile, error) {
 	}
 	switch {
 	case file.Format > historyFormat:
-		return historyFile{}, fmt.Errorf("%s was written by a newer mcpdig", h.Path)
+		return historyFile{}, fmt.Errorf("%s has format %d, %w\nupgrade mcpdig; the file is untouched", h.Path, file.Format, errNewer)
 	case err != nil:
 		return historyFile{}, fmt.Errorf("%s: %w", h.Path, err)
 	}

@@ -25,6 +25,8 @@ const (
 	keyringService = "mcpdig"
 	// editWait bounds the wait for another process that is writing the file.
 	editWait = 30 * time.Second
+	// growth is more than new tokens add to the file.
+	growth = 16 << 10
 )
 
 // A Key names one credential.
@@ -103,6 +105,17 @@ func (v *Vault) Save(key Key, credential secret.Value) error {
 	})
 }
 
+// CheckRoom fails if a Save would, for a full disk or a folder that cannot be written.
+func (v *Vault) CheckRoom() error {
+	return v.locked(func(stored index) error {
+		content, _ := json.Marshal(stored) // it was JSON a moment ago
+		if err := atomicfile.Rehearse(v.path, len(content)+growth); err != nil {
+			return Error{fmt.Errorf("the token is not renewed, since a new one could not be stored: %w\nthe sign-in is kept; try again once the file can be written", err)}
+		}
+		return nil
+	})
+}
+
 // Delete forgets a credential.
 func (v *Vault) Delete(key Key) error { return v.edit(key, func() []entry { return nil }) }
 
@@ -148,8 +161,8 @@ func (v *Vault) read() (index, error) {
 	return stored, nil
 }
 
-// edit puts what replacement returns in the place of key's entry.
-func (v *Vault) edit(key Key, replacement func() []entry) error {
+// locked runs do on the index, while no other process can write it.
+func (v *Vault) locked(do func(index) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), editWait)
 	defer cancel()
 	unlock, err := atomicfile.Lock(ctx, v.path)
@@ -161,8 +174,17 @@ func (v *Vault) edit(key Key, replacement func() []entry) error {
 	if err != nil {
 		return err
 	}
+	return do(stored)
+}
+
+// edit puts what replacement returns in the place of key's entry.
+func (v *Vault) edit(key Key, replacement func() []entry) error {
+	return v.locked(func(stored index) error { return v.replace(stored, key, replacement()) })
+}
+
+func (v *Vault) replace(stored index, key Key, now []entry) error {
 	old, existed := stored.find(key)
-	inKeyring, now := existed && old.Credential == nil, replacement()
+	inKeyring := existed && old.Credential == nil
 	if inKeyring && now == nil {
 		if err := keyring.Delete(keyringService, key.account()); err != nil && !errors.Is(err, keyring.ErrNotFound) {
 			return Error{fmt.Errorf("the system keyring does not let go of the credential for %s: %w\nunlock the keyring, and try again", key.Resource, err)}
@@ -174,7 +196,7 @@ func (v *Vault) edit(key Key, replacement func() []entry) error {
 		err = atomicfile.Write(v.path, append(content, '\n'), atomicfile.Private)
 	}
 	if err != nil {
-		return Error{fmt.Errorf("cannot write %s: %w", v.path, err)}
+		return Error{fmt.Errorf("cannot write the credential store: %w", err)}
 	}
 	if inKeyring && now != nil && now[0].Credential != nil {
 		_ = keyring.Delete(keyringService, key.account()) // nothing leads to it any more
