@@ -89,7 +89,7 @@ func (a *app) openContract(ctx context.Context, operand string) (contract, error
 	case !isFile && errors.Is(missing, os.ErrNotExist):
 		return contract{}, fmt.Errorf("there is no file %s, and no server of that name\n`mcpdig snapshot SERVER -o FILE` writes a snapshot; a server's URL starts with http:// or https://", operand)
 	}
-	text, err := textfile.Read(operand, a.input(ctx))
+	text, err := textfile.ReadExact(operand, a.input(ctx))
 	if err != nil {
 		return contract{}, err
 	}

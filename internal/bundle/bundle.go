@@ -3,6 +3,7 @@
 package bundle
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -64,6 +65,7 @@ func Read(text string) ([]record.Record, error) {
 	}
 	var f file
 	if err := json.Unmarshal([]byte(text), &f); err != nil {
+		err = cmp.Or(rawjson.Check(text), err)
 		return nil, fmt.Errorf("the bundle is damaged: %w", err)
 	}
 	if len(f.Records) == 0 {

@@ -27,7 +27,7 @@ func readDocument(path string) (rawjson.Value, error) {
 }
 
 func readText(path string) (string, error) {
-	text, err := textfile.Read(path, nil)
+	text, err := textfile.ReadExact(path, nil)
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {
 		err = fault.Err
 	}

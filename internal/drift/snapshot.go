@@ -102,8 +102,8 @@ const howToTake = "\n`mcpdig snapshot SERVER -o FILE` writes one"
 // Parse reads a snapshot. It also takes a list of tools: the output of
 // `tools --json`, or a tools/list reply or its result.
 func Parse(text string) (Snapshot, error) {
-	if !rawjson.Valid(text) {
-		return Snapshot{}, errors.New("this is no snapshot: it is not JSON" + howToTake)
+	if err := rawjson.Check(text); err != nil {
+		return Snapshot{}, fmt.Errorf("this is no snapshot: it is not JSON (%w)"+howToTake, err)
 	}
 	// Each level of nesting is scanned again, so the indentation goes first.
 	s, file := Snapshot{items: map[Kind]map[string]rawjson.Value{}}, parse(rawjson.Value(text).Compact())

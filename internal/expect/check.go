@@ -126,11 +126,14 @@ func readSchema(name, dir string) (schema.Schema, error) {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(dir, name)
 	}
-	text, err := textfile.Read(name, nil)
+	text, err := textfile.ReadExact(name, nil)
 	if err != nil {
 		return schema.Schema{}, err
 	}
-	if text = strings.TrimSpace(text); !rawjson.Valid(text) || text[0] != '{' {
+	if err := rawjson.Check(text); err != nil {
+		return schema.Schema{}, fmt.Errorf("%s is not JSON (%w)", name, err)
+	}
+	if text = strings.TrimSpace(text); text[0] != '{' {
 		return schema.Schema{}, fmt.Errorf("%s is not a JSON object", name)
 	}
 	s := schema.New(rawjson.Value(text))

@@ -3,7 +3,7 @@ package importer
 import (
 	"cmp"
 	"encoding/base64"
-	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -32,8 +32,8 @@ type entry struct {
 }
 
 func (r *reader) readHAR(text string) error {
-	if !rawjson.Valid(text) {
-		return errors.New("the HAR file is not whole JSON; it may have been cut short\nsave it again")
+	if err := rawjson.Check(text); err != nil {
+		return fmt.Errorf("the HAR file is not whole JSON (%w)\nit may have been edited or cut short; save it again", err)
 	}
 	var streams []*entry
 	for raw := range gjson.Get(text, "log.entries").Values() {
@@ -70,7 +70,7 @@ func readEntry(raw gjson.Result) *entry {
 	e.Request.Name = cmp.Or(e.Request.Name, e.Request.Header.Get(mcp.HeaderName))
 	e.Protocol = e.Request.Header.Get(mcp.HeaderRevision)
 	e.Response = exchange.Response{Status: int(max(response.Get("status").Int(), 0)), Header: readHeaders(response), Body: contentText(content)}
-	start, _ := time.Parse(time.RFC3339, raw.Get("startedDateTime").Str)
+	start := readTime(raw.Get("startedDateTime").Str)
 	e.Timing = exchange.Timing{Start: start, Total: max(time.Duration(raw.Get("time").Float()*float64(time.Millisecond)), 0)}
 
 	e.unsaved = e.Response.Body == "" && e.Response.Status != http.StatusAccepted && e.Response.Header.Get("Content-Length") != "0"
@@ -210,4 +210,14 @@ func (e *entry) explainSilence() {
 	case status != 0 && e.unsaved:
 		e.Exchange = unknownEnd(e.Exchange, "the server answered, but the HAR file was saved without the reply's body")
 	}
+}
+
+// readTime takes the spellings of ISO 8601 that name a zone, and returns the zero time for any other.
+func readTime(text string) time.Time {
+	text = strings.Replace(text, " ", "T", 1)
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		at, _ = time.Parse("2006-01-02T15:04:05Z0700", text)
+	}
+	return at
 }

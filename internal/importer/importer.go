@@ -70,7 +70,7 @@ type session struct {
 func Read(name, text string, secrets *secret.Set, options verdict.Options) (Result, error) {
 	r := reader{options: options, learned: map[string]bool{}, sessionOf: map[string]*session{}}
 	r.credentials.Add(secrets)
-	if err := r.read(strings.TrimSpace(paste.Unfence(text))); err != nil {
+	if err := r.read(strings.TrimSpace(paste.Clean(text))); err != nil {
 		return Result{}, err
 	}
 	r.recordSessions()

@@ -48,7 +48,7 @@ func readLabel(prefix string) label {
 	var l label
 	stamp, rest, _ := strings.Cut(strings.TrimSpace(prefix), " ")
 	if stamp != "" {
-		l.at, _ = time.Parse(time.RFC3339, strings.Trim(stamp, "[]"))
+		l.at = readTime(strings.Trim(stamp, "[]"))
 	}
 	switch {
 	case strings.Contains(prefix, fromClient):

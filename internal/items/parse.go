@@ -1,7 +1,6 @@
 package items
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -142,20 +141,9 @@ func (p *parser) json(source string) (rawjson.Value, error) {
 	case rawjson.TooDeep(text):
 		return "", fmt.Errorf("%s nests deeper than %d levels", what, rawjson.MaxDepth)
 	case !rawjson.Valid(text):
-		return "", fmt.Errorf("%s is not JSON%s%s", what, syntaxFault(text), hint)
+		return "", fmt.Errorf("%s is not JSON (%w)%s", what, rawjson.Check(text), hint)
 	}
 	return rawjson.Value(text).Compact(), nil
-}
-
-func syntaxFault(text string) string {
-	fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage)))
-	if !ok {
-		return ""
-	}
-	if !strings.Contains(text, "\n") {
-		return fmt.Sprintf(" (%v)", fault)
-	}
-	return fmt.Sprintf(" (line %d: %v)", 1+strings.Count(text[:max(0, fault.Offset-1)], "\n"), fault)
 }
 
 func (p *parser) file(name string) (string, error) {
@@ -165,9 +153,9 @@ func (p *parser) file(name string) (string, error) {
 		}
 		p.stdinRead = true
 	}
-	text, err := textfile.Read(name, p.stdin)
-	if err == nil && !utf8.ValidString(text) {
-		err = fmt.Errorf("%s is not UTF-8 text; encode binary content first, with base64 for example", describe(name))
+	text, err := textfile.ReadExact(name, p.stdin)
+	if errors.Is(err, textfile.ErrEncoding) {
+		err = fmt.Errorf("%w\nif it is binary, encode it first, with base64 for example", err)
 	}
 	return text, err
 }

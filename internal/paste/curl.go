@@ -33,8 +33,9 @@ type curlOutput struct {
 	exchange.Exchange
 	verbose bool
 	inHead  bool
-	echo    string // the header line that -i repeats after -v
-	body    strings.Builder
+	// echoes holds the lines of the head, which -i repeats after -v: one by one, or all at once in a pipe.
+	echoes map[string]bool
+	body   strings.Builder
 }
 
 // parseCurl reads the output of curl -i or curl -v, if text is that.
@@ -43,7 +44,7 @@ func parseCurl(text string) (exchange.Exchange, bool) {
 		return exchange.Exchange{}, false
 	}
 	text = withoutMeter(text)
-	c := curlOutput{verbose: strings.Contains("\n"+text, "\n< HTTP/")}
+	c := curlOutput{verbose: strings.Contains("\n"+text, "\n< HTTP/"), echoes: map[string]bool{"": true}}
 	for line := range strings.Lines(text) {
 		c.readLine(line)
 	}
@@ -84,9 +85,9 @@ func (c *curlOutput) readLine(line string) {
 	case marked(">"):
 		c.requestLine(strings.TrimSpace(bare[1:]))
 	case marked("<"):
-		c.echo = strings.TrimSpace(bare[1:])
-		c.headLine(c.echo)
-	case c.verbose && c.body.Len() == 0 && strings.TrimSpace(bare) == c.echo:
+		c.echoes[strings.TrimSpace(bare[1:])] = true
+		c.headLine(strings.TrimSpace(bare[1:]))
+	case c.verbose && c.body.Len() == 0 && c.echoes[strings.TrimSpace(bare)]:
 	case !c.verbose && c.body.Len() == 0 && c.headLine(strings.TrimSpace(bare)):
 	case c.Response.Status != 0:
 		c.bodyLine(line)
@@ -171,7 +172,7 @@ func (c *curlOutput) finish() {
 	c.Response.Body = strings.TrimRight(c.body.String(), "\r\n")
 
 	if IsStream(c.Response.Header.Get("Content-Type"), c.Response.Body) {
-		replies := parseSSE(c.Response.Body)
+		replies := parseSSE(trimLines(c.Response.Body))
 		last := replies[len(replies)-1]
 		if last.Failure == nil {
 			c.Response.Body, c.Failure = last.Response.Body, nil

@@ -26,7 +26,7 @@ const accepted = "paste a JSON-RPC message, a tool's JSON payload, an SSE transc
 // or the output of curl -i or curl -v. It returns an exchange for each reply, in
 // order, and at least one.
 func Parse(text string) ([]exchange.Exchange, error) {
-	text = Unfence(strings.TrimPrefix(text, "\ufeff"))
+	text = Clean(strings.TrimPrefix(text, "\ufeff"))
 	start := strings.TrimSpace(text)
 	if start == "" {
 		return nil, errors.New("the text is empty; " + accepted)
@@ -38,13 +38,22 @@ func Parse(text string) ([]exchange.Exchange, error) {
 	case start[0] == '{' || start[0] == '[':
 		return parseJSON(start)
 	case isSSE(start):
-		return parseSSE(start), nil
+		return parseSSE(trimLines(start)), nil
 	}
 	return nil, errors.New("the text is no reply that mcpdig can read; " + accepted)
 }
 
-// Unfence takes text out of a Markdown code block.
-func Unfence(text string) string {
+var colour = lazyRegexp(`\x1b\[[\d;]*m`)
+
+// Clean undoes what copying does to text: it drops a terminal's colours and the
+// fence of a Markdown code block, and ends lines with LF where all end with CR.
+func Clean(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = colour().ReplaceAllString(text, "")
+	}
+	if !strings.Contains(text, "\n") { // beside LF, a lone CR is curl's progress meter
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
 	inner, fenced := strings.CutPrefix(strings.TrimSpace(text), "```")
 	if !fenced {
 		return text
@@ -92,8 +101,9 @@ func splitJSON(text string) ([]rawjson.Value, error) {
 		case errors.Is(err, io.EOF):
 			return values, nil
 		case errors.As(err, &syntax):
-			line := 1 + strings.Count(text[:min(int(syntax.Offset), len(text))], "\n")
-			return nil, fmt.Errorf("the JSON is broken near line %d: %w", line, err)
+			// A decoder's offset leaves out the space between values.
+			whole := int(decoder.InputOffset())
+			return nil, fmt.Errorf("the JSON is broken: %w", rawjson.Check(strings.Repeat("\n", strings.Count(text[:whole], "\n"))+text[whole:]))
 		default:
 			return nil, errors.New("the JSON stops before its end; paste the whole reply")
 		}
@@ -148,6 +158,15 @@ func (t *Transcript) addPasted(message rawjson.Value) {
 	if message.Get("jsonrpc").Exists() {
 		t.Add(Unlabelled, message, time.Time{})
 	}
+}
+
+// trimLines drops the padding that a terminal gives the lines that are copied from it.
+func trimLines(text string) string {
+	var trimmed strings.Builder
+	for line := range strings.Lines(text) {
+		trimmed.WriteString(strings.TrimSpace(line) + "\n")
+	}
+	return trimmed.String()
 }
 
 // IsStream reports whether a body is server-sent events. Its content type may be missing.

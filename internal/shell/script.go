@@ -22,7 +22,7 @@ type Script struct {
 
 // NewScript reads source, decoded as its byte-order mark says.
 func NewScript(source io.Reader) *Script {
-	return &Script{lines: lines.NewReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxLine)}
+	return &Script{lines: lines.NewReader(lines.AnyEnding(transform.NewReader(source, unicode.BOMOverride(transform.Nop))), maxLine)}
 }
 
 // Next returns a line and its number, or io.EOF.

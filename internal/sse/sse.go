@@ -3,7 +3,6 @@
 package sse
 
 import (
-	"bytes"
 	"io"
 	"strconv"
 	"strings"
@@ -36,7 +35,7 @@ type Reader struct {
 
 // NewReader returns a Reader that fails with lines.ErrTooLong on an event of more than maxBytes.
 func NewReader(r io.Reader, maxBytes int64) *Reader {
-	return &Reader{lines: lines.NewReader(&newlines{r: r}, maxBytes), max: maxBytes}
+	return &Reader{lines: lines.NewReader(lines.AnyEnding(r), maxBytes), max: maxBytes}
 }
 
 // Next returns the next event, or the error that ended the stream.
@@ -93,29 +92,4 @@ func (r *Reader) note(field, value string) {
 			r.Retry = time.Duration(ms) * time.Millisecond
 		}
 	}
-}
-
-// newlines turns CR and CRLF into LF. A CR ends its line at once: waiting to
-// see what follows would hold back the last event of an open stream.
-type newlines struct {
-	r       io.Reader
-	afterCR bool
-}
-
-func (n *newlines) Read(p []byte) (int, error) {
-	count, err := n.r.Read(p)
-	if !n.afterCR && bytes.IndexByte(p[:count], '\r') < 0 {
-		return count, err
-	}
-	kept := p[:0]
-	for _, c := range p[:count] {
-		switch {
-		case c == '\r':
-			kept = append(kept, '\n')
-		case c != '\n' || !n.afterCR:
-			kept = append(kept, c)
-		}
-		n.afterCR = c == '\r'
-	}
-	return len(kept), err
 }

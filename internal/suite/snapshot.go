@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"mcpdig/internal/atomicfile"
+	"mcpdig/internal/rawjson"
 	"mcpdig/internal/textfile"
 )
 
@@ -75,18 +76,22 @@ func openSnapshots(s *Suite, update bool) (*snapshots, error) {
 	if len(s.snapshotSteps()) == 0 {
 		return file, nil
 	}
-	text, err := textfile.Read(file.path, nil)
+	text, err := textfile.ReadExact(file.path, nil)
 	if errors.Is(err, fs.ErrNotExist) {
 		return file, nil
 	} else if err != nil {
 		return nil, err
+	}
+	const remedy = "\nrestore it, or move it away and run with --update"
+	if err := rawjson.Check(text); err != nil {
+		return nil, fmt.Errorf("%s is not JSON (%w)"+remedy, file.path, err)
 	}
 	err = json.Unmarshal([]byte(text), file)
 	switch damaged := func(s *snapshot) bool { return s == nil || s.Shape == nil }; {
 	case file.Version > snapshotVersion:
 		return nil, fmt.Errorf("%s has version %d, and this mcpdig reads up to %d\nupgrade mcpdig", file.path, file.Version, snapshotVersion)
 	case err != nil || file.Format != snapshotFormat || file.Steps == nil || slices.ContainsFunc(slices.Collect(maps.Values(file.Steps)), damaged):
-		return nil, fmt.Errorf("%s is not a file of shape snapshots\nrestore it, or move it away and run with --update", file.path)
+		return nil, fmt.Errorf("%s is not a file of shape snapshots"+remedy, file.path)
 	}
 	return file, nil
 }

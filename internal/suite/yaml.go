@@ -71,7 +71,7 @@ func (n *node) each() []*node {
 
 func (l *loader) document(source string) *node {
 	root := &node{form: mapping, line: 1}
-	file := l.parse(strings.ReplaceAll(source, "\r\n", "\n"))
+	file := l.parse(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(source))
 	if file == nil {
 		return root
 	}

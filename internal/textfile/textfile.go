@@ -2,9 +2,13 @@
 package textfile
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding/unicode"
@@ -40,4 +44,18 @@ func Read(name string, stdin io.Reader) (string, error) {
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	return string(text), err
+}
+
+// ErrEncoding marks a file in an encoding that nothing in it names.
+var ErrEncoding = errors.New("not UTF-8 text")
+
+// ReadExact is Read for a file in which every letter counts, unlike a log. One that
+// Windows saved in its own code page would otherwise lose its accents unnoticed.
+func ReadExact(name string, stdin io.Reader) (string, error) {
+	text, err := Read(name, stdin)
+	if err != nil || utf8.ValidString(text) {
+		return text, err
+	}
+	before, _, _ := strings.Cut(strings.ToValidUTF8(text, "\xff"), "\xff")
+	return "", &fs.PathError{Op: "read", Path: name, Err: fmt.Errorf("line %d is %w; save the file as UTF-8", 1+strings.Count(before, "\n"), ErrEncoding)}
 }
