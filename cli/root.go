@@ -47,7 +47,7 @@ SERVER is a URL, "stdio:COMMAND LINE", a name that "mcpdig servers" lists, or
 	group("Stay connected", a.shellCommand(f), a.listenCommand(f), a.taskCommand(f))
 	group("Investigate", a.explainCommand(f), a.historyCommand(f), a.showCommand(f), a.replayCommand(f),
 		a.exportCommand(f), a.importCommand(f), a.proxyCommand(f), a.serveCommand(f))
-	group("Assert", a.testCommand(f), a.checkCommand(f), a.snapshotCommand(f), a.diffCommand(f))
+	group("Assert", a.testCommand(f), a.checkCommand(f), a.snapshotCommand(f), a.diffCommand(f), a.benchCommand(f))
 	group("Sign in", a.loginCommand(f), a.logoutCommand(f), a.authCommand(f))
 	group("Set up", a.serversCommand(f), a.demoCommand(), a.versionCommand())
 	root.SetHelpCommandGroupID("Set up")

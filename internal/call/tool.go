@@ -26,13 +26,17 @@ func (s *Session) ToolWith(ctx context.Context, params rawjson.Value, arguments 
 		return j.finish(j.outcome()), nil
 	}
 	if err := j.describeTool(ctx, name, arguments.Ambiguous()); err != nil {
-		return Outcome{}, fmt.Errorf("the tool %q is invalid: %w\nthe specification has clients refuse it; `mcpdig rpc SERVER tools/call` sends it all the same", name, err)
+		return Outcome{}, invalidTool(name, err)
 	}
 	j.request.Params = params.With("arguments", arguments.Build(schema.New(j.tool.InputSchema)))
 	if j.augments = true; j.wantsTask() || j.config.Tasks.Detach {
 		j.askForTask(ctx)
 	}
 	return j.finish(j.run(ctx)), nil
+}
+
+func invalidTool(name string, why error) error {
+	return fmt.Errorf("the tool %q is invalid: %w\nthe specification has clients refuse it; `mcpdig rpc SERVER tools/call` sends it all the same", name, why)
 }
 
 // describeTool gives the job what the listing says of its tool. A list past its

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpdig/internal/rawjson"
 	"mcpdig/internal/suggest"
 	"mcpdig/internal/verdict"
 )
@@ -43,7 +44,7 @@ func (c Check) namesOutcome() bool { return c.Path == "class" || c.Path == "code
 
 // FitsVerdict finds a check that no verdict could change the result of.
 func (c Check) FitsVerdict() error {
-	if err := c.Among(verdict.Fields()); err != nil {
+	if err := c.Among(rawjson.Keys[verdict.Verdict]()); err != nil {
 		return err
 	}
 	words := map[string][]string{"class": verdict.Classes, "ran": verdict.Rans, "next": verdict.Nexts}[c.Path]
@@ -53,10 +54,18 @@ func (c Check) FitsVerdict() error {
 	return nil
 }
 
+func (c Check) field() string {
+	key, _, _ := strings.Cut(strings.ReplaceAll(c.Path, "|", "."), ".")
+	return key
+}
+
+// Within reports whether the path starts with one of fields.
+func (c Check) Within(fields ...string) bool { return slices.Contains(fields, c.field()) }
+
 // Among fails if the path starts with a key that is none of fields.
 func (c Check) Among(fields []string) error {
-	key, _, _ := strings.Cut(strings.ReplaceAll(c.Path, "|", "."), ".")
-	if slices.Contains(fields, key) || strings.ContainsAny(key, "*?@[{") {
+	key := c.field()
+	if c.Within(fields...) || strings.ContainsAny(key, "*?@[{") {
 		return nil
 	}
 	hint := "a path starts with one of " + strings.Join(fields, ", ")

@@ -4,6 +4,7 @@ package rawjson
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -48,6 +49,17 @@ func Marshal(value any) Value {
 		panic(err)
 	}
 	return Value(strings.TrimSuffix(text.String(), "\n"))
+}
+
+// Keys lists the keys that Marshal can give the struct T.
+func Keys[T any]() []string {
+	var keys []string
+	for field := range reflect.TypeFor[T]().Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // A Member is one key of an object, with its value.

@@ -52,7 +52,7 @@ func (l *loader) path(line int, source string) text {
 	case err != nil || path != source:
 		l.fail(line, "%q is not a path\na check with an operator goes in a list, as in expect: [\"data.total >= 2\"]", source)
 	case !strings.HasPrefix(source, "${"):
-		l.require(line, expect.Check{Path: source}.Among(verdict.Fields()))
+		l.require(line, expect.Check{Path: source}.Among(rawjson.Keys[verdict.Verdict]()))
 	}
 	return l.text(line, source)
 }

@@ -1,11 +1,6 @@
 package verdict
 
-import (
-	"reflect"
-	"strings"
-
-	"mcpdig/internal/rawjson"
-)
+import "mcpdig/internal/rawjson"
 
 // An Expectation is how one check fared.
 type Expectation struct {
@@ -19,15 +14,4 @@ type Expectation struct {
 	Reason string `json:"reason,omitempty"`
 	// Line is where a suite makes the check.
 	Line int `json:"line,omitempty"`
-}
-
-// Fields lists the keys that a verdict's JSON can have.
-func Fields() []string {
-	var names []string
-	for field := range reflect.TypeFor[Verdict]().Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			names = append(names, name)
-		}
-	}
-	return names
 }
