@@ -179,7 +179,8 @@ func TestARevokedGrantIsReportedAndNothingRuns(t *testing.T) {
 	s := newScripted(t, mcp.Modern)
 	u, i, server := signedInTo(t, s)
 	i.revoke(true)
-	u.run("call", server, "t", "--json").exits(6).has("ran", "no", "next", "login").shows("mcpdig login " + server)
+	u.run("call", server, "t", "--json").exits(6).has("ran", "no", "next", "login").shows("mcpdig login "+server).
+		has("code", "invalid_grant", "http_status", "401", "details.step", "token refresh")
 	s.gotTimes(mcp.CallTool, 0)
 	i.saw(t, signInSteps[0], "refresh_token")
 

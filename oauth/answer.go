@@ -3,6 +3,7 @@ package oauth
 import (
 	"cmp"
 	"context"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -109,7 +110,7 @@ func (a *Authorizer) mend(ctx context.Context, w wish) (again bool, err error) {
 	}
 	if !cleared {
 		if ok, err := a.maySignIn(ctx, w); !ok {
-			return false, err
+			return false, cmp.Or(err, a.whyNoRenewal(w))
 		}
 	}
 	a.authorizations++
@@ -117,6 +118,17 @@ func (a *Authorizer) mend(ctx context.Context, w wish) (again bool, err error) {
 		return false, a.failed(ctx, err)
 	}
 	return true, nil
+}
+
+// whyNoRenewal returns the failed refresh that is behind a 401, if there was one.
+func (a *Authorizer) whyNoRenewal(w wish) error {
+	step, ok := errors.AsType[*Error](a.renewalErr)
+	if !ok || w.stepUp {
+		return nil
+	}
+	advised := *step
+	advised.Hint = "The stored sign-in could not be renewed. Sign in again with `mcpdig login SERVER`."
+	return &advised
 }
 
 // failed spares the next refusal a sign-in that would end the same way.
