@@ -41,6 +41,8 @@ var warningCodes = []Meaning{
 	{Code: "stdout_noise", Meaning: "a stdio server wrote something other than JSON-RPC to stdout", Hint: "Its logs belong on stderr."},
 	{Code: "redirected", Meaning: "the request followed a 307 or 308 within the origin", Hint: "Use the final URL: some clients follow no redirect."},
 	{Code: "sse_unterminated", Meaning: "the reply's event lacked its closing blank line", Hint: "Strict clients will never see the reply."},
+	{Code: "line_unterminated", Meaning: "a stdio server's last output had no line break after it", Hint: "Other clients will never see it."},
+	{Code: "unclaimed_error", Meaning: "an error with no id came, and may have been for the call or for an earlier message", Hint: "An error should carry its request's id."},
 	{Code: warnMediaOnly, Meaning: "the result has attachments and no text, so an agent learns nothing", Hint: "Put the facts in the text."},
 	{Code: warnTextCut, Meaning: "the text is longer than an agent gets", Hint: "Return less, or a page at a time."},
 	{Code: warnErrorCut, Meaning: "the error is longer than an agent gets", Hint: "Say what to change in a sentence or two."},

@@ -126,6 +126,9 @@ func (j *judge) settle() {
 			v.Ran, v.Because = Maybe, "the server had shown that it was at work"
 		case j.neverLeft():
 			v.Ran, v.Because = No, "the call was never sent"
+			if j.last.Setup && j.last.Request.Method == mcp.Initialized && j.last.Failure == nil && v.Next == Fix && v.HTTPStatus/100 == 4 {
+				v.Hint = "The server took initialize and then refused " + mcp.Initialized + ", which ends the handshake. It must accept that, in the session that it opened."
+			}
 		}
 	}
 	if v.Class != OK {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"mcpdig/internal/exchange"
 )
@@ -27,6 +28,8 @@ type waiter struct {
 	setup       bool
 	looseBefore int
 	reply       chan string
+	// unclaimed is an error with no id that came meanwhile, and may be for something else.
+	unclaimed atomic.Pointer[string]
 }
 
 func newMux(listener Listener) *mux {
@@ -62,6 +65,9 @@ func (m *mux) send(ctx context.Context, ex *exchange.Exchange, write func() bool
 	case ex.Response.Body = <-w.reply: // the server's last words
 		ex.Failure = nil
 	default:
+		if text := w.unclaimed.Load(); text != nil {
+			ex.Warn("unclaimed_error", "an error with no id came, which may be for this request or for an earlier message: "+*text)
+		}
 	}
 }
 
@@ -120,6 +126,11 @@ func (m *mux) claim(reply Message) *waiter {
 		})
 	}
 	if i < 0 {
+		if reply.ID == "" && reply.hasError {
+			for _, w := range m.waiting {
+				w.unclaimed.Store(&reply.Text)
+			}
+		}
 		return nil
 	}
 	w := m.waiting[i]
