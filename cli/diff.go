@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -120,7 +121,8 @@ func (a *app) checkOneHost(x, y *connection) error {
 		return u.Hostname()
 	}
 	given, err := a.givenHeaders()
-	credential := a.tokenEnv != "" || !maps.EqualFunc(given, secret.Header(given), slices.Equal)
+	credential := cmp.Or(a.tokenEnv, a.signIn.ClientSecretEnv, a.signIn.AssertionEnv, a.signIn.PrivateKey) != "" ||
+		!maps.EqualFunc(given, secret.Header(given), slices.Equal)
 	if credential && host(x) != "" && host(y) != "" && host(x) != host(y) {
 		return fmt.Errorf("the credential would go to both %s and %s\ntake a snapshot of each, or name the servers with `mcpdig servers add`", host(x), host(y))
 	}

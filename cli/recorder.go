@@ -129,9 +129,9 @@ func (a *app) address(t target) string {
 	case t.demo:
 		return demoServer
 	case t.url == "":
-		return a.hide(stdioPrefix + shellword.Join(secret.Words(t.command.Words)...))
+		return a.secrets.Address(stdioPrefix + shellword.Join(secret.Words(t.command.Words)...))
 	}
-	return a.hide(secret.URL(t.url))
+	return a.secrets.Address(secret.URL(t.url))
 }
 
 // plainHeaders returns those of -H that hold no secret.

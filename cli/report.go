@@ -87,7 +87,7 @@ func (a *app) save(v verdict.Verdict) error {
 	if a.saveDir == "" {
 		return nil
 	}
-	paths, err := attachment.Save(a.saveDir, v.Attachments)
+	paths, err := attachment.Save(a.saveDir, v.Attachments, a.secrets)
 	for _, path := range paths {
 		a.print.Notice("saved " + path)
 	}

@@ -145,6 +145,12 @@ func (a *app) clientConfig(t target, transport http.RoundTripper) client.Config 
 		Transport: t.settings.Transport, Protocol: t.settings.Protocol,
 		Version: version(), Capabilities: a.capabilities, LogLevel: a.logLevel,
 		Timeout: time.Duration(a.timeout), MaxTime: time.Duration(a.maxTime), MaxSize: int64(a.maxSize),
+		Secrets: a.secrets,
+	}
+	for _, name := range []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"} {
+		proxy := os.Getenv(name)
+		a.secrets.AddURL(proxy)
+		a.secrets.AddURL("http://" + proxy) // its scheme may be left out
 	}
 	if t.url == "" {
 		a.secrets.AddEnv(os.Environ()) // the server inherits them

@@ -134,6 +134,9 @@ func (w *web) forbid(r request, cause error) error {
 
 // decode reads a successful reply into document. Any other is the step's failure.
 func (w *web) decode(r request, got reply, expected string, document any) error {
+	if r.method == http.MethodPost {
+		w.secrets.AddJSON(got.body) // also those that go unused, such as an ID token
+	}
 	if !got.ok() || replyCode(got) != "" {
 		return w.refusal(r, got, expected)
 	}
@@ -195,6 +198,5 @@ func (w *web) report(r request, outcome string, failed bool) {
 
 // quote hides credentials before it clips, which could cut one in two.
 func (w *web) quote(text string) string {
-	hidden, _ := w.secrets.Hide(text)
-	return clip(hidden)
+	return clip(w.secrets.Address(text))
 }

@@ -32,7 +32,7 @@ func (g *page) hide(text string) string {
 func (g *page) word(text string) safe { return visible(g.hide(text), "", escapeText) }
 
 // address makes a URL, a stdio command or a server's name safe.
-func (g *page) address(text string) safe { return g.word(hideAddress(text)) }
+func (g *page) address(text string) safe { return g.word(g.secrets.Address(hideAddress(text))) }
 
 func hideAddress(text string) string {
 	if strings.HasPrefix(text, "stdio:") {

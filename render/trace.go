@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpdig/internal/rawjson"
+
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/secret"
 )
@@ -70,6 +72,9 @@ func (g *page) traced(message string) safe {
 		limit = tracedBytesOnTerminal
 	}
 	if len(message) <= limit {
+		if !rawjson.Valid(message) {
+			message = g.secrets.Broken(message)
+		}
 		return g.message(message).trimmed()
 	}
 	hidden := g.hide(message)
@@ -88,7 +93,7 @@ func (g *page) marked(mark safe, s style, text safe) {
 func (g *page) requestHead(mark safe, r exchange.Request) {
 	if r.URL != "" {
 		g.line(mark, g.paint(strong, "POST "+g.address(r.URL)))
-		g.header(mark, r.Header)
+		g.header(mark, secret.RequestHeader(r.Header, r.Body))
 	}
 }
 

@@ -15,6 +15,8 @@ import (
 	"strings"
 	"unicode"
 
+	"mcpdig/internal/secret"
+
 	"mcpdig/internal/verdict"
 )
 
@@ -24,7 +26,8 @@ const maxName = 200
 // Save writes each attachment to a new file in dir, which it creates if need
 // be, and notes the file in the attachment. A link is not fetched. One that fails
 // does not stop the rest, so there may be both paths and an error.
-func Save(dir string, all []verdict.Attachment) (paths []string, err error) {
+// Credentials are hidden in what was base64 too.
+func Save(dir string, all []verdict.Attachment, secrets *secret.Set) (paths []string, err error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("cannot save attachments: %w", err)
 	}
@@ -34,7 +37,7 @@ func Save(dir string, all []verdict.Attachment) (paths []string, err error) {
 	}
 	defer root.Close()
 
-	into := folder{root, map[string]int{}}
+	into := folder{root, secrets, map[string]int{}}
 	ordinal := map[string]int{}
 	var failures []error
 	for i, a := range all {
@@ -54,7 +57,8 @@ func Save(dir string, all []verdict.Attachment) (paths []string, err error) {
 }
 
 type folder struct {
-	root *os.Root
+	root    *os.Root
+	secrets *secret.Set
 	// tried counts the variants of each name that are known to be taken.
 	tried map[string]int
 }
@@ -70,7 +74,7 @@ func (f folder) save(name string, a verdict.Attachment) (saved string, err error
 	if err != nil {
 		return "", err
 	}
-	_, err = file.Write(content)
+	_, err = file.WriteString(f.secrets.Shown(string(content)))
 	if err = errors.Join(err, file.Close()); err != nil {
 		_ = f.root.Remove(saved)
 	}

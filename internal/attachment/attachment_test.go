@@ -21,7 +21,7 @@ func TestNames(t *testing.T) {
 		"resource-1.txt": {Kind: "resource", URI: "a:" + strings.Repeat("x", 300), Text: "hi"},
 	} {
 		dir := filepath.Join(t.TempDir(), "new")
-		paths, err := attachment.Save(dir, []verdict.Attachment{{Kind: "link", URI: "mail://sent"}, a})
+		paths, err := attachment.Save(dir, []verdict.Attachment{{Kind: "link", URI: "mail://sent"}, a}, nil)
 		if err != nil || len(paths) != 1 || paths[0] != filepath.Join(dir, want) {
 			t.Errorf("got %q (%v), want %s", paths, err, want)
 		} else if content, _ := os.ReadFile(paths[0]); string(content) != "hi" {
@@ -35,10 +35,10 @@ func TestNothingIsOverwrittenOrLost(t *testing.T) {
 	note := func(text string) verdict.Attachment {
 		return verdict.Attachment{Kind: "resource", URI: "file:///note.txt", Text: text}
 	}
-	if _, err := attachment.Save(dir, []verdict.Attachment{note("1")}); err != nil {
+	if _, err := attachment.Save(dir, []verdict.Attachment{note("1")}, nil); err != nil {
 		t.Fatal(err)
 	}
-	paths, err := attachment.Save(dir, []verdict.Attachment{note("2"), {Kind: "image", Base64: "not base64!"}, note("3")})
+	paths, err := attachment.Save(dir, []verdict.Attachment{note("2"), {Kind: "image", Base64: "not base64!"}, note("3")}, nil)
 	if len(paths) != 2 || err == nil || !strings.Contains(err.Error(), "image-1") {
 		t.Errorf("got %q, %v", paths, err)
 	}

@@ -25,6 +25,11 @@ func (j *job) answer(ctx context.Context, round int) bool {
 		return false
 	}
 	asked := j.judgeLast()
+	if shown := j.verdict.Questions; len(shown) == len(asked.Questions) {
+		for i := range shown { // a long message is cut, which must come after hiding
+			asked.Questions[i].Message = shown[i].Message
+		}
+	}
 	var answers []ask.Answer
 	if len(asked.Questions) > 0 {
 		if answers, j.unanswered = j.dialogue.Answer(ctx, asked.Questions); j.unanswered != nil {
@@ -77,7 +82,9 @@ func (j *job) confirm(question verdict.Question, answer ask.Answer) bool {
 
 // answerDuringCall is the client.Asker for a 2025 server.
 func (j *job) answerDuringCall(ctx context.Context, method string, params rawjson.Value) (rawjson.Value, error) {
-	answers, err := j.dialogue.Answer(ctx, []verdict.Question{verdict.ReadQuestion("", method, params)})
+	question := verdict.ReadQuestion("", method, params)
+	question.Message = verdict.ReadQuestion("", j.config.Secrets.Shown(method), rawjson.Value(j.config.Secrets.Shown(string(params)))).Message
+	answers, err := j.dialogue.Answer(ctx, []verdict.Question{question})
 	if err != nil {
 		j.unanswered = err
 		return "", err

@@ -12,14 +12,17 @@ import (
 // hidden by name; what came back is hidden where it repeats a credential.
 func redact(ex exchange.Exchange, secrets *secret.Set) exchange.Exchange {
 	h := hider{secrets: secrets}
-	ex.Request.URL = h.text(secret.URL(ex.Request.URL))
+	ex.Request.URL = secrets.Address(secret.URL(ex.Request.URL))
 	ex.Request.Name = h.text(secret.URL(ex.Request.Name))
-	ex.Request.Header = h.header(ex.Request.Header)
+	ex.Request.Header = h.header(secret.RequestHeader(ex.Request.Header, ex.Request.Body))
 	ex.Request.Body = h.text(secret.JSON(ex.Request.Body))
 
 	h.found = false
-	ex.Response.Header = h.header(ex.Response.Header)
+	ex.Response.Header = h.header(secret.Header(ex.Response.Header))
 	ex.Response.Body = h.text(ex.Response.Body)
+	if ex.Failure != nil {
+		ex.Response.Body = secrets.Broken(ex.Response.Body)
+	}
 	ex.Events, ex.Unanswered = h.texts(ex.Events), h.texts(ex.Unanswered)
 	ex.Failure = h.failure(ex.Failure)
 	warnings := ex.Warnings
@@ -68,21 +71,21 @@ func (h *hider) failure(f *exchange.Failure) *exchange.Failure {
 	if f == nil {
 		return nil
 	}
-	hidden := &exchange.Failure{Code: h.text(f.Code), Message: h.text(f.Message), Stderr: h.text(f.Stderr)}
+	hidden := &exchange.Failure{Code: h.text(f.Code), Message: h.secrets.Address(h.text(f.Message)), Stderr: h.text(f.Stderr)}
 	if s := f.SignIn; s != nil {
 		hidden.SignIn = &exchange.SignInFault{
-			Step: s.Step, URL: h.text(secret.URL(s.URL)), Expected: h.text(s.Expected), Got: h.text(s.Got), Side: s.Side, Hint: h.text(s.Hint),
+			Step: s.Step, URL: h.secrets.Address(secret.URL(s.URL)), Expected: h.text(s.Expected), Got: h.text(s.Got), Side: s.Side, Hint: h.text(s.Hint),
 		}
 	}
 	return hidden
 }
 
+// header changes header in place.
 func (h *hider) header(header http.Header) http.Header {
-	hidden := secret.Header(header)
-	for name, values := range hidden {
-		hidden[name] = h.texts(values)
+	for name, values := range header {
+		header[name] = h.texts(values)
 	}
-	return hidden
+	return header
 }
 
 // Judge gives the outcome of exchanges that somebody else made. Any credential
@@ -90,9 +93,8 @@ func (h *hider) header(header http.Header) http.Header {
 func Judge(exchanges []exchange.Exchange, options verdict.Options, secrets *secret.Set) Outcome {
 	var hidden []exchange.Exchange
 	for _, ex := range exchanges {
-		secrets.AddURL(ex.Request.URL)
-		secrets.AddHeader(ex.Request.Header)
-		secrets.AddJSON(ex.Request.Body)
+		secrets.AddMessage(ex.Request.URL, ex.Request.Header, ex.Request.Body)
+		secrets.AddCookies(ex.Response.Header)
 		hidden = append(hidden, redact(ex, secrets))
 	}
 	return Outcome{Verdict: verdict.Judge(hidden, options), Exchanges: hidden}

@@ -163,7 +163,7 @@ func (a *attempt) take(m wire.Message) {
 		return
 	}
 	if mcp.IsModern(a.link.server.Protocol) {
-		a.seen.Warn("unexpected_request", fmt.Sprintf("the server sent a request of its own (%.80s), which %s forbids answering", m.Method, mcp.Modern))
+		a.seen.Warn("unexpected_request", fmt.Sprintf("the server sent a request of its own (%.80s), which %s forbids answering", a.client.config.Secrets.Shown(m.Method), mcp.Modern))
 		return
 	}
 	ctx, withdraw := context.WithCancel(a.ctx)

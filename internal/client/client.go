@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcpdig/internal/secret"
+
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/mcp"
 	"mcpdig/internal/rawjson"
@@ -54,7 +56,8 @@ type Config struct {
 	MaxTime time.Duration
 	MaxSize int64
 
-	Trace wire.Tracer
+	Secrets *secret.Set
+	Trace   wire.Tracer
 	// Notify gets the notifications of the server, but for the logs and the
 	// stream that a Subscription takes. It must not block.
 	Notify func(method string, params rawjson.Value)
@@ -113,7 +116,7 @@ func newClient(config Config, shared *line) *Client {
 	if config.Notify == nil {
 		config.Notify = func(string, rawjson.Value) {}
 	}
-	options := wire.Options{MaxSize: config.MaxSize, Trace: config.Trace}
+	options := wire.Options{MaxSize: config.MaxSize, Trace: config.Trace, Secrets: config.Secrets}
 	return &Client{
 		config: config, line: shared,
 		http: &wire.HTTP{Options: options, RoundTripper: config.RoundTripper, Credentials: config.Credentials},

@@ -93,7 +93,7 @@ func (c *Client) noCommonRevision(ex *exchange.Exchange, offered []string) *exch
 	}
 	ex.Failure = &exchange.Failure{
 		Code:    exchange.NoCommonRevision,
-		Message: fmt.Sprintf("the server offers %.200q, and %s", strings.Join(offered, ", "), ours),
+		Message: fmt.Sprintf("the server offers %.200q, and %s", c.config.Secrets.Shown(strings.Join(offered, ", ")), ours),
 	}
 	return ex
 }

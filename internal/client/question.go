@@ -14,7 +14,7 @@ func (c *Client) undeclared(question wire.Message) string {
 	params := question.Params
 	switch mode := cmp.Or(params.Get("mode").Str, "form"); {
 	case question.Method == mcp.Elicit && c.capabilities(mcp.Legacy).Member(Elicitation).Member(mode) == "":
-		return fmt.Sprintf("the elicitation mode %.40q", mode)
+		return fmt.Sprintf("the elicitation mode %.40q", c.config.Secrets.Shown(mode))
 	case question.Method == mcp.Sample && (params.Get("tools").IsArray() || params.Get("toolChoice").IsObject()):
 		return "sampling with tools"
 	}

@@ -85,6 +85,7 @@ func rewriteValues(pairs map[string]Text, change func(string) string) map[string
 // into Env. Values that may be credentials go into secrets.
 func (s Server) Expand(secrets *secret.Set) (Server, error) {
 	x := expansion{secrets: secrets}
+	x.noteAddress(append(s.Words(), s.URL))
 	s = s.rewrite(x.text, x.header)
 	if x.missing != nil {
 		slices.Sort(x.missing)
@@ -111,6 +112,16 @@ type expansion struct {
 }
 
 func (x *expansion) text(text string) string { return substitute(text, x.value) }
+
+// noteAddress has the secret-named variables of a URL or a command hidden there, however short they are.
+func (x *expansion) noteAddress(words []string) {
+	substitute(strings.Join(words, " "), func(r reference) string {
+		if slices.ContainsFunc(r.names(), secret.NamedVariable) {
+			x.secrets.AddToAddress(x.value(r))
+		}
+		return ""
+	})
+}
 
 // header takes any variable for a credential, whatever it or the header is called.
 func (x *expansion) header(text string) string {

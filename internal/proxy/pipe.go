@@ -19,7 +19,9 @@ const patience = time.Second
 
 // pipe joins a stdio client to a stdio server, byte for byte.
 func (p *Proxy) pipe(ctx context.Context, in io.Reader, out io.Writer) (int, error) {
-	server, err := wire.Start(p.config.Server.Command, p.config.Stderr)
+	stderr := p.tap.feed(p.tap.readStderr)
+	defer stderr.close(io.EOF)
+	server, err := wire.Start(p.config.Server.Command, stderr)
 	if err != nil {
 		return 0, fmt.Errorf("the server cannot start: %w", err)
 	}
@@ -105,6 +107,21 @@ func (t *tap) readReplies(r io.Reader) {
 	}
 	t.eachLine(r, tooLong, func(line string) { t.fromServer("", line) })
 }
+
+func (t *tap) readStderr(r io.Reader) {
+	for reader := lines.NewReader(r, t.config.Server.MaxSize); ; {
+		line, err := reader.Next()
+		if err == nil || line != "" {
+			t.passStderr(line)
+		}
+		if err != nil && !errors.Is(err, lines.ErrTooLong) {
+			return
+		}
+	}
+}
+
+// passStderr runs in the queue, so that the credentials of the requests before the line are known.
+func (t *tap) passStderr(line string) { fmt.Fprintln(t.config.Stderr, t.config.Secrets.Shown(line)) }
 
 func (t *tap) eachLine(r io.Reader, tooLong func(), take func(string)) {
 	reader := lines.NewReader(r, t.config.Server.MaxSize)

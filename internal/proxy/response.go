@@ -134,5 +134,5 @@ func decode(r io.Reader, encoding string) (io.Reader, error) {
 	case "deflate":
 		return zlib.NewReader(r)
 	}
-	return nil, &exchange.Failure{Code: exchange.NoAnswer, Message: fmt.Sprintf("the reply was passed on, but its encoding %.40q cannot be read", encoding)}
+	return nil, &exchange.Failure{Code: exchange.NoAnswer, Message: fmt.Sprintf("the reply was passed on, but its encoding %q cannot be read", encoding)}
 }

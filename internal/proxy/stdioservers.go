@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"crypto/rand"
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -95,7 +94,7 @@ func (b *stdioServers) find(session string, start bool) (*stdioServer, *exchange
 		return nil, &exchange.Failure{Code: exchange.SpawnFailed, Message: "the proxy is ending"}
 	}
 	server := &stdioServer{Proxy: b.Proxy, session: session, taken: map[string]bool{}, unasked: make(chan string, maxEvents), stopped: make(chan struct{})}
-	options := wire.Options{MaxSize: b.config.Server.MaxSize, Trace: stderrTracer{to: b.config.Stderr}}
+	options := wire.Options{MaxSize: b.config.Server.MaxSize, Trace: stderrTracer{tap: b.tap}, Secrets: b.config.Secrets}
 	var failure *exchange.Failure
 	if server.transport, failure = wire.StartStdio(b.config.Server.Command, options, hearer{hear: server.route}); failure != nil {
 		return nil, failure
@@ -133,7 +132,9 @@ func (b *stdioServers) close() {
 // A stderrTracer passes on a server's stderr.
 type stderrTracer struct {
 	wire.Quiet
-	to io.Writer
+	tap *tap
 }
 
-func (t stderrTracer) ServerStderr(line string) { fmt.Fprintln(t.to, line) }
+func (t stderrTracer) ServerStderr(line string) {
+	t.tap.add(len(line), func() { t.tap.passStderr(line) })
+}

@@ -99,6 +99,7 @@ func (t *tap) close() {
 }
 
 func (t *tap) fromClient(s *passage, request exchange.Request) {
+	t.config.Secrets.AddMessage(request.URL, request.Header, request.Body) // the server may log them before it replies
 	for _, m := range wire.ReadMessages(request.Body) {
 		if m.Method == mcp.Cancelled {
 			for _, r := range t.on(s.channel) {

@@ -58,11 +58,18 @@ func namedSetting(name string) bool {
 
 // namedHeader judges a header that mirrors an argument as that argument.
 func namedHeader(name string) bool {
-	const mirror = "mcp-param-"
-	if len(name) > len(mirror) && strings.EqualFold(name[:len(mirror)], mirror) {
-		return Named(name[len(mirror):])
+	if argument, ok := mirrored(name); ok {
+		return Named(argument)
 	}
 	return namedSetting(name) && !strings.EqualFold(name, "Access-Control-Allow-Credentials")
+}
+
+func mirrored(header string) (argument string, ok bool) {
+	const prefix = "mcp-param-"
+	if len(header) > len(prefix) && strings.EqualFold(header[:len(prefix)], prefix) {
+		return header[len(prefix):], true
+	}
+	return "", false
 }
 
 // nameWords splits a name of any case style into its lower-case words.

@@ -19,6 +19,11 @@ const minLength = 12
 type Set struct {
 	mu     sync.RWMutex
 	finder *finder
+	// passing holds the values that may be forgotten, each with what messages was when it last came.
+	passing  map[string]int
+	messages int
+	// inAddress holds the values that are hidden only in an address.
+	inAddress []string
 }
 
 // Add remembers a credential, unless it has fewer than 12 characters.
@@ -29,17 +34,29 @@ func (s *Set) Add(value string) {
 	if value = strings.TrimSpace(value); utf8.RuneCountInString(value) < minLength || strings.Contains(value, Hidden) {
 		return
 	}
+	forms := []string{value}
+	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+		encoded := encoding.EncodeToString([]byte(value))
+		forms = append(forms, encoded, strings.TrimRight(encoded, "="))
+	}
+	for line := range strings.Lines(value) { // stderr is read line by line, so a PEM key never comes whole
+		if line = strings.TrimSpace(line); len(line) >= minLength && !strings.ContainsFunc(line, notInBase64) {
+			forms = append(forms, line)
+		}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.finder == nil {
 		s.finder = new(finder)
 	}
-	s.finder.add(value)
-	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
-		encoded := encoding.EncodeToString([]byte(value))
-		s.finder.add(encoded)
-		s.finder.add(strings.TrimRight(encoded, "="))
+	for _, form := range forms {
+		s.finder.add(form)
+		delete(s.passing, form)
 	}
+}
+
+func notInBase64(r rune) bool {
+	return r > 'z' || !isLower(byte(r)|0x20) && !strings.ContainsRune("0123456789+/=", r)
 }
 
 // AddHeader remembers what Header hides, and each cookie's value.
@@ -89,6 +106,13 @@ func (s *Set) Hide(text string) (hidden string, found bool) {
 		out.replace(text, span.start, span.end, Hidden)
 	}
 	return out.finish(text), true
+}
+
+// Shown is Hide for a caller that needs only the text. Whoever cuts a text
+// calls it first, since half a credential would not be found.
+func (s *Set) Shown(text string) string {
+	hidden, _ := s.Hide(text)
+	return hidden
 }
 
 // hideInJSON hides spans without harm to the structure around them: it keeps

@@ -119,6 +119,7 @@ func (h *HTTP) open(ctx context.Context, method string, ex *exchange.Exchange, l
 	}
 	ex.Sent = true
 	ex.Response = exchange.Response{Status: response.StatusCode, Header: response.Header}
+	h.Secrets.AddCookies(response.Header)
 	h.Trace.Headers(response.StatusCode, response.Header, ex.Timing)
 	return &body{ReadCloser: response.Body, length: response.ContentLength, detach: detach, cancel: cancel}
 }

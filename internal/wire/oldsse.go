@@ -70,7 +70,7 @@ func awaitEndpoint(ctx context.Context, h *HTTP, events *sse.Reader, base string
 		h.Trace.Note("endpoint " + event.Data)
 		endpoint, ok := Within(base, event.Data)
 		if !ok {
-			return "", &exchange.Failure{Code: exchange.NotMCP, Message: fmt.Sprintf("the server names an endpoint on another origin, %.200q", event.Data)}
+			return "", &exchange.Failure{Code: exchange.NotMCP, Message: fmt.Sprintf("the server names an endpoint on another origin, %.200q", h.Secrets.Shown(event.Data))}
 		}
 		return endpoint, nil
 	}

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcpdig/internal/secret"
+
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/lines"
 	"mcpdig/internal/rawjson"
@@ -35,7 +37,7 @@ type Stdio struct {
 // StartStdio starts the server.
 func StartStdio(command Command, options Options, listener Listener) (*Stdio, *exchange.Failure) {
 	t := &Stdio{mux: newMux(listener), options: options, writing: make(chan struct{}, 1)}
-	t.stderr.trace = options.Trace
+	t.stderr.trace, t.stderr.secrets = options.Trace, options.Secrets
 	var err error
 	if t.process, err = Start(command, &t.stderr); err != nil {
 		return nil, &exchange.Failure{Code: exchange.SpawnFailed, Message: err.Error()}
@@ -146,7 +148,8 @@ func (t *Stdio) Close() {
 
 // A tail keeps the end of a server's stderr, which explains its death.
 type tail struct {
-	trace Tracer
+	trace   Tracer
+	secrets *secret.Set
 
 	mu      sync.Mutex
 	kept    []string
@@ -156,6 +159,8 @@ type tail struct {
 const (
 	tailLines   = 20
 	maxTailLine = 64 << 10
+	// heldBack is how much of a longer line waits for the rest, as it may end inside a credential.
+	heldBack = 16 << 10
 )
 
 func (t *tail) Write(p []byte) (int, error) {
@@ -164,9 +169,15 @@ func (t *tail) Write(p []byte) (int, error) {
 	text := t.pending + string(p)
 	t.pending = ""
 	for line := range strings.Lines(text) {
-		if !strings.HasSuffix(line, "\n") && len(line) < maxTailLine {
-			t.pending = line
-			break
+		if !strings.HasSuffix(line, "\n") {
+			if len(line) >= maxTailLine {
+				line = t.secrets.Shown(line)
+			}
+			if len(line) < maxTailLine {
+				t.pending = line
+				break
+			}
+			line, t.pending = line[:len(line)-heldBack], line[len(line)-heldBack:]
 		}
 		line = strings.TrimRight(line, "\r\n")
 		t.trace.ServerStderr(line)

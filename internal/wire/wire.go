@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"time"
 
+	"mcpdig/internal/secret"
+
 	"github.com/dustin/go-humanize"
 
 	"mcpdig/internal/exchange"
@@ -53,6 +55,8 @@ type Options struct {
 	// MaxSize bounds one reply, together with what the server sends before it.
 	MaxSize int64
 	Trace   Tracer
+	// Secrets learns the cookies that a server sets, and is hidden in what gets cut.
+	Secrets *secret.Set
 }
 
 // Quiet is the Tracer and the Listener that ignores everything.
