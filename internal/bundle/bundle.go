@@ -41,7 +41,9 @@ func Write(w io.Writer, records []record.Record) error {
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
+	if !rawjson.Marshal(f).TopHeavy() {
+		encoder.SetIndent("", "  ")
+	}
 	return encoder.Encode(f)
 }
 

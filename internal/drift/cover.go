@@ -149,6 +149,9 @@ func (p *prover) disjoint(a, b alternative, depth int) bool {
 		return false
 	}
 	return slices.ContainsFunc(keys(a.required(), b.required()), func(name string) bool {
+		if !p.affordsMember(name, a, b) {
+			return false
+		}
 		x, y := p.expandAll(a.member(name)), p.expandAll(b.member(name))
 		return x.known && !slices.ContainsFunc(x.alternatives, func(a alternative) bool { return !p.outside(a, y, depth-1) })
 	})

@@ -72,6 +72,9 @@ func (p *prover) fitDeclared(a, b alternative) (f *finding) {
 	has, wants := a.names("properties"), b.names("properties")
 	gives, needs := a.required(), b.required()
 	for _, name := range keys(has, wants, gives, needs) {
+		if !p.affordsMember(name, a, b) {
+			return tooComplex()
+		}
 		step, sub, super := property(name), a.member(name), b.member(name)
 		named := has[name] || gives[name]
 		switch {

@@ -95,7 +95,10 @@ func (n *node) target() *node {
 	}
 	target, known := n.doc.targets[ref]
 	if !known && ref != "" {
-		if text := schema.New(n.doc.root.text).Resolve(ref); text != "" {
+		// A definition is looked up in a table, as scanning for each would take quadratic time.
+		if steps, _ := schema.Pointer(ref); len(steps) == 2 && schema.Holds(steps[0]) == schema.Named {
+			target = n.doc.root.under(steps[0])[steps[1]]
+		} else if text := schema.New(n.doc.root.text).Resolve(ref); text != "" {
 			target = n.doc.node(text)
 		}
 		n.doc.targets[ref] = target

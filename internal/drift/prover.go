@@ -28,12 +28,26 @@ func newProver(s side, b budget) *prover {
 type budget int
 
 func budgetFor(before, after rawjson.Value) budget {
-	return budget(50_000 + 20*(len(before)+len(after)))
+	size := len(before) + len(after)
+	return budget(50_000 + min(20*size, 500_000+size))
 }
 
 func (b *budget) spend(steps int) bool {
 	*b -= budget(steps)
 	return *b >= 0
+}
+
+// affordsMember pays for matching a name against the patterns of two alternatives.
+func (b *budget) affordsMember(name string, x, y alternative) bool {
+	const costPerStep = 64
+	for _, n := range slices.Concat(x.parts, y.parts) {
+		for pattern := range n.under("patternProperties") {
+			if cost := schema.MatchCost(pattern, name); cost > schema.MaxMatch || !b.spend(cost/costPerStep) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 const maxDepth = 2 * rawjson.MaxDepth

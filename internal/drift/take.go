@@ -28,6 +28,10 @@ func Take(ctx context.Context, session *call.Session, warn func(exchange.Warning
 		if v.Class != verdict.OK {
 			return Snapshot{}, &outcome
 		}
+		if v.Data.TopHeavy() {
+			refuse(v, "invalid_reply", "the "+l.field()+" nest too deeply to be compared")
+			return Snapshot{}, &outcome
+		}
 		if err := s.keep(l, parse(v.Data)); err != nil {
 			refuse(v, "invalid_reply", err.Error())
 			return Snapshot{}, &outcome

@@ -10,8 +10,8 @@ import (
 const (
 	// maxPatterns bounds the size of a schema's patterns together.
 	maxPatterns = 1 << 20
-	// maxMatch bounds one match outside validation.
-	maxMatch = 1 << 20
+	// MaxMatch bounds the cost of matching a name or a value outside validation.
+	MaxMatch = 4 << 20
 
 	// A step of a rehearsal pays for this much matching, or for quoting this many bytes.
 	matchPerStep = 256
@@ -21,12 +21,15 @@ const (
 // Matches reports whether a schema's pattern finds text. One that is invalid,
 // or far too costly, finds nothing.
 func Matches(pattern, text string) bool {
-	if patternSize(pattern) > maxMatch/(len(text)+1) {
+	if MatchCost(pattern, text) > MaxMatch {
 		return false
 	}
 	matched, _ := regexp.MatchString(pattern, text)
 	return matched
 }
+
+// MatchCost estimates the work of Matches, of which compiling is like 16 more bytes of text.
+func MatchCost(pattern, text string) int { return (patternSize(pattern) + 16) * (len(text) + 16) }
 
 // patternSize estimates the instructions that pattern compiles to.
 func patternSize(pattern string) int {

@@ -197,7 +197,7 @@ func misdivides(instance, step any) bool {
 
 func (r *rehearsal) resolve(ref any) any {
 	text, _ := ref.(string)
-	steps, local := pointer(text)
+	steps, local := Pointer(text)
 	node := r.root
 	for _, step := range steps {
 		parent := node

@@ -156,7 +156,7 @@ func compose(keyword string, schemas []rawjson.Value) rawjson.Value {
 }
 
 func (w *walker) resolve(ref string) gjson.Result {
-	steps, local := pointer(ref)
+	steps, local := Pointer(ref)
 	if !local {
 		return gjson.Result{}
 	}
@@ -167,8 +167,8 @@ func (w *walker) resolve(ref string) gjson.Result {
 	return node
 }
 
-// pointer splits a reference to a place in the same document into its steps.
-func pointer(ref string) (steps []string, local bool) {
+// Pointer splits a reference to a place in the same document into its steps.
+func Pointer(ref string) (steps []string, local bool) {
 	path, err := url.PathUnescape(ref)
 	if err != nil || !strings.HasPrefix(ref, "#") || path != "#" && !strings.HasPrefix(path, "#/") {
 		return nil, false
@@ -193,7 +193,11 @@ func member(object gjson.Result, name string) gjson.Result {
 
 func byPattern(patterns gjson.Result, name string) gjson.Result {
 	if patterns.IsObject() {
+		cost := 0
 		for pattern, schema := range patterns.All() {
+			if cost += MatchCost(pattern.Str, name); cost > MaxMatch {
+				break
+			}
 			if Matches(pattern.Str, name) {
 				return schema
 			}

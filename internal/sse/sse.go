@@ -11,6 +11,9 @@ import (
 	"mcpdig/internal/lines"
 )
 
+// maxLines bounds the data lines of one event, each of which costs memory even if it is empty.
+const maxLines = 4 << 20
+
 // An Event is one block of a stream that carried data.
 type Event struct {
 	// Type is "" for the default type, message.
@@ -62,7 +65,7 @@ func (r *Reader) Next() (Event, error) {
 		switch field {
 		case "data":
 			data = append(data, value)
-			if size += int64(len(line)); size > r.max {
+			if size += int64(len(line)); size > r.max || len(data) > maxLines {
 				data, r.err = nil, lines.ErrTooLong
 			}
 		case "event":
