@@ -136,7 +136,7 @@ func create(path string) error {
 	db := connect(draft)
 	_, err = db.Exec(layout)
 	if err := errors.Join(err, db.Close()); err != nil {
-		return err
+		return fmt.Errorf("%w\nits disk may be full", err)
 	}
 	return os.Rename(draft, path)
 }
