@@ -154,13 +154,13 @@ func TestHostileLimits(t *testing.T) {
 }
 
 func TestHostileSchemaOnlyWarns(t *testing.T) {
-	fanOut := `"d40":{}`
+	fanOut := []string{`"d40":{}`}
 	for i := range 40 {
-		fanOut += fmt.Sprintf(`,"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i, i+1)
+		fanOut = append(fanOut, fmt.Sprintf(`"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i, i+1))
 	}
 	eachCase(t, map[string]string{
 		"a loop":        `{"$ref":"#"}`,
-		"a fan-out":     `{"$ref":"#/$defs/d0","$defs":{` + fanOut + `}}`,
+		"a fan-out":     `{"$ref":"#/$defs/d0","$defs":{` + strings.Join(fanOut, ",") + `}}`,
 		"a slow match":  `{"pattern":"` + strings.Repeat("(a?){1000}", 20) + `b"}`,
 		"many patterns": `{"allOf":[` + repeated(`{"pattern":"(a?){1000}"}`, 30_000) + `]}`,
 		"many misfits":  `{"anyOf":[` + repeated(`{"maxLength":1}`, 5000) + `]}`,
