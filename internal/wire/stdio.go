@@ -27,6 +27,7 @@ type Stdio struct {
 	options Options
 	process *Process
 	stderr  tail
+	unended unended
 	// writing keeps messages apart, and can be waited for under a context.
 	writing chan struct{}
 	noise   atomic.Pointer[string]
@@ -49,7 +50,7 @@ func StartStdio(command Command, options Options, listener Listener) (*Stdio, *e
 }
 
 func (t *Stdio) read() error {
-	reader := lines.NewReader(midMessage(t.process.Stdout, t.listener.Receiving), t.options.MaxSize)
+	reader := lines.NewReader(midMessage(t.unended.watch(t.process.Stdout), t.listener.Receiving), t.options.MaxSize)
 	for {
 		line, err := reader.Next()
 		line = strings.TrimPrefix(line, "\ufeff")
@@ -93,6 +94,7 @@ func (t *Stdio) Send(ctx context.Context, ex *exchange.Exchange, listener Listen
 		leave(ex, listener)
 		return t.write(ctx, ex)
 	})
+	t.unended.explain(ex)
 	if ex.Failure != nil && !ex.Setup && !standing(ex.Request) {
 		t.hurry.Store(true)
 	}
