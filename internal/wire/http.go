@@ -200,7 +200,7 @@ func (o Options) failure(ctx context.Context, err error, sent bool) *exchange.Fa
 			return &exchange.Failure{Code: exchange.ConnectionLost, Message: "the connection closed before the whole reply came"}
 		}
 	}
-	return &exchange.Failure{Code: networkCode(err, sent), Message: err.Error()}
+	return &exchange.Failure{Code: networkCode(err, sent), Message: networkMessage(err)}
 }
 
 // A body is a response body together with the request that it keeps alive.
