@@ -1,6 +1,7 @@
 package once
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -133,10 +134,23 @@ func (f fault) page() page {
 	case refusal:
 		return variant(f, page{400, "bad request"}, page{403, "denied"}, page{404, "no such session"}, page{413, "too large"}, page{status: 302})
 	}
-	return variant(f, page{500, "oops"}, page{502, "<html><title>Bad gateway</title></html>"}, page{status: 503}, page{status: 504},
-		page{503, `{"error":{"code":"unavailable","message":"no healthy upstream"}}`}, page{429, "Too Many Requests"},
-		page{status: 408}, page{status: 499}, page{status: 303}, page{200, "<html>maintenance</html>"}, page{status: 202},
-		page{400, failure("null", -32603, "the upstream failed")}, page{502, failure("null", -32600, "bad answer from upstream")})
+	return variant(f, gatewayPages...)
+}
+
+// gatewayPages may come whether or not the server had the request.
+var gatewayPages = []page{
+	{500, "oops"}, {502, "<html><title>Bad gateway</title></html>"}, {503, ""}, {504, ""},
+	{503, `{"error":{"code":"unavailable","message":"no healthy upstream"}}`}, {429, "Too Many Requests"},
+	{408, ""}, {499, ""}, {303, ""}, {200, "<html>maintenance</html>"}, {202, ""},
+	{400, failure("null", -32603, "the upstream failed")}, {502, failure("null", -32600, "bad answer from upstream")},
+}
+
+// detail names the variant of a late fault that a verdict could mistake for a refusal.
+func (f fault) detail() string {
+	if f.Kind == gateway && f.After {
+		return fmt.Sprintf("after the work: HTTP %d %.45s", f.page().status, f.page().body)
+	}
+	return f.String()
 }
 
 // write invites the client to come again, whether or not it may.
@@ -156,8 +170,8 @@ func (f fault) rpcError(x *turn) string {
 		return variant(f, failure(x.id(), -32020, "headers differ"), unsupported(x.id()))
 	case f.Kind == rpcRefusal:
 		return failure(x.id(), variant(f, -32600, -32601, -32602), "not now")
-	case f.After && f.N%2 == 0 && x.reportProgress():
-		// Only the progress shows that this is no refusal.
+	case f.After && f.N%2 == 0 && x.executions.Load() > 0 && x.reportProgress():
+		x.seen.Store(hitLateRefusal, true) // only the progress shows that this is none
 		return failure(x.id(), -32602, "unknown account")
 	}
 	return failure(x.id(), variant(f, -32603, -32000, 1), "the ledger is away")

@@ -23,6 +23,8 @@ type server struct {
 	polled, taskAnswered atomic.Bool
 	// replies holds the reply to each request id, for streams that are resumed.
 	replies sync.Map
+	// seen holds the hits that only the server can tell.
+	seen sync.Map
 }
 
 func newServer(s shape) *server { return &server{shape: s, answered: make(chan struct{}, 1)} }
@@ -139,6 +141,9 @@ func (x *turn) call() string {
 		return x.result(paid)
 	}
 	x.executions.Add(1)
+	if x.speaksModern() && !x.modern() {
+		x.seen.Store(hitOutdated, true)
+	}
 	if x.Progress {
 		x.reportProgress()
 	}

@@ -16,6 +16,8 @@ const (
 	hitStale                = "kept connection dropped after the work, with no byte of reply"
 	hitRefused              = "connection refused, and retried"
 	hitResumed              = "stream resumed"
+	hitLateRefusal          = "a refusal's code, after the work and its progress"
+	hitOutdated             = "ran in a remembered revision that had become wrong"
 	hitSignal               = "SIGINT to the binary"
 	hitExpiredBetweenRounds = "token stopped working between rounds"
 )
@@ -70,7 +72,10 @@ func (s schedule) settings() map[string]bool {
 func (c tally) missing() []string {
 	wanted := []string{
 		outcome(verdict.Yes, 1), outcome(verdict.No, 0), outcome(verdict.Maybe, 0), outcome(verdict.Maybe, 1),
-		hitBreakIn, hitBreakOut, hitStale, hitRefused, hitResumed, hitSignal, hitExpiredBetweenRounds,
+		hitBreakIn, hitBreakOut, hitStale, hitRefused, hitResumed, hitSignal, hitExpiredBetweenRounds, hitLateRefusal, hitOutdated,
+	}
+	for n := range gatewayPages {
+		wanted = append(wanted, fault{Kind: gateway, After: true, N: n}.detail())
 	}
 	for _, k := range []kind{cutRequest, cutReply, hangUp, reset, stall, closeIdle, goAway, resetStream, refuseStream,
 		gateway, refusal, rateLimit, redirect, expiry, stepUp, rpcRefusal, rpcFailure, kill, interrupt} {
@@ -94,11 +99,15 @@ func (s schedule) aimsAt(what string) bool {
 		return s.Server.Resumable && s.Server.Progress && s.Server.Transport == httpStream && !s.Server.modern() && s.opensLate(hangUp, reset)
 	case hitExpiredBetweenRounds:
 		return s.Server.rounds() > 1 && len(faults) > 1 && faults[0].Kind == none && faults[1].Kind == expiry
+	case hitLateRefusal:
+		return s.Server.Tool == plainTool && s.Server.Transport != httpJSON && s.opensLate(rpcFailure) && faults[0].N%2 == 0
+	case hitOutdated:
+		return s.Earlier != nil && s.Earlier.modern() && !s.Server.modern() && s.Server.Lenient && s.calm()
 	case faultIn(answers):
 		return s.Server.Tool == askingTool && !s.Server.modern() && len(s.Faults[answers]) == 1
 	default:
 		setting, isSetting := strings.CutPrefix(what, ranWith)
-		return isSetting && s.settings()[setting] || len(faults) > 0 && faults[0].String() == what ||
+		return isSetting && s.settings()[setting] || len(faults) > 0 && (faults[0].String() == what || faults[0].detail() == what) ||
 			!isSetting && s.Seed%1000 == 0 // what is common needs no aim
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 
 	"mcpdig/internal/ask"
@@ -29,6 +30,7 @@ var (
 	errFalseNo  = errors.New("the verdict says no, but the tool ran")
 	errFalseYes = errors.New("the verdict says yes, but the tool did not run")
 	errAdvice   = errors.New("the verdict says maybe, but does not advise a look at the state")
+	errJargon   = errors.New("the message passes on net/http's advice to resend")
 	errTimid    = errors.New("nothing was in the way, but the call did not go through")
 )
 
@@ -44,6 +46,8 @@ func (t trial) check() error {
 		return errFalseYes
 	case v.Ran == verdict.Maybe && v.Next != verdict.Check && v.Class != verdict.InputRequired:
 		return errAdvice
+	case strings.Contains(v.Message, "GetBody"):
+		return errJargon
 	case t.calm() && (v.Ran != verdict.Yes || v.Class != verdict.OK):
 		return errTimid // or else a client that sends nothing would keep the promise
 	}

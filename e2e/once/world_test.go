@@ -126,6 +126,7 @@ func (w *world) struck(t target, f fault) {
 		w.hit(faultIn(t))
 	case !f.late() || w.current().executions.Load() > 0:
 		w.hit(f.String())
+		w.hit(f.detail())
 	}
 }
 
@@ -164,5 +165,8 @@ func (w *world) settle() int {
 	w.socket.Close()
 	w.busy.Lock()
 	defer w.busy.Unlock()
+	for what := range w.current().seen.Range {
+		w.hit(what.(string))
+	}
 	return int(w.current().executions.Load())
 }
