@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -15,7 +16,8 @@ import (
 // A mishap is what goes wrong for one process. A timer would seldom hit a write
 // that takes microseconds, so the process is traced, and killed at a system call.
 type mishap struct {
-	// killAt counts steps from 1: the calls that change a file of the user's, and the exit.
+	// killAt counts steps from 1: the calls that change a file of the user's.
+	// A process that takes fewer is killed as it exits.
 	killAt int
 	// room is the size past which no file can grow.
 	room uint64
@@ -88,26 +90,37 @@ func (m mishap) trace(pid int, dir string) (exit, steps int, err error) {
 		case !status.Stopped(), status.StopSignal() == unix.SIGTRAP, status.StopSignal() == unix.SIGSTOP:
 		case status.StopSignal() != unix.SIGTRAP|0x80:
 			signal = int(status.StopSignal())
-		case entersStep(thread, dir):
-			if steps++; steps == m.killAt {
+		default:
+			call := entering(thread)
+			if call.changesFileIn(thread, dir) {
+				steps++
+			}
+			if m.killAt > 0 && (steps == m.killAt || call.number == unix.SYS_EXIT_GROUP) {
 				_ = unix.Kill(pid, unix.SIGKILL)
 			}
 		}
 	}
 }
 
-func entersStep(thread int, dir string) bool {
-	var call struct { // the start of ptrace_syscall_info
-		op            uint8
-		_             [23]byte
-		number, first uint64
-	}
+// A systemCall is the start of Linux's ptrace_syscall_info.
+type systemCall struct {
+	op            uint8
+	_             [23]byte
+	number, first uint64
+}
+
+// entering returns a call of no known number if the thread is leaving one.
+func entering(thread int) (call systemCall) {
 	_, _, _ = unix.Syscall6(unix.SYS_PTRACE, unix.PTRACE_GET_SYSCALL_INFO, uintptr(thread), unsafe.Sizeof(call), uintptr(unsafe.Pointer(&call)), 0, 0)
 	if call.op != unix.PTRACE_SYSCALL_INFO_ENTRY {
-		return false
+		call.number = math.MaxUint64
 	}
+	return call
+}
+
+func (call systemCall) changesFileIn(thread int, dir string) bool {
 	switch call.number {
-	case unix.SYS_RENAMEAT, unix.SYS_UNLINKAT, unix.SYS_EXIT_GROUP:
+	case unix.SYS_RENAMEAT, unix.SYS_UNLINKAT:
 		return true
 	case unix.SYS_WRITE, unix.SYS_PWRITE64, unix.SYS_FTRUNCATE, unix.SYS_FCHMOD, unix.SYS_FSYNC:
 		file, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", thread, call.first))

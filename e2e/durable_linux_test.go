@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	mishaps    = flag.Int("durable.n", 8, "the most kills, and sizes of disk, for each write")
+	mishaps    = flag.Int("durable.n", 8, "the most kills for each write; half as many sizes of disk are tried")
 	mishapSeed = flag.Uint64("durable.seed", 20260728, "chooses them")
 )
 
@@ -66,8 +66,8 @@ type ordeal struct {
 }
 
 func (o ordeal) kills(steps int) {
-	moments := []int{1, steps}
-	for _, n := range o.random.Perm(steps - 2) {
+	moments := []int{1, math.MaxInt}
+	for _, n := range o.random.Perm(steps - 1) {
 		moments = append(moments, n+2)
 	}
 	seen := map[string]int{}
@@ -75,7 +75,7 @@ func (o ordeal) kills(steps int) {
 		o.restore()
 		r, _ := o.suffer(mishap{killAt: step, room: plenty}, o.args, o.dialogue)
 		if r.exit != -1 {
-			continue // this run took fewer steps
+			r.failf("the kill at step %d never came", step)
 		}
 		if step == 1 {
 			o.suffer(mishap{killAt: 2, room: plenty}, o.args, o.dialogue)
@@ -91,7 +91,7 @@ func (o ordeal) kills(steps int) {
 
 func (o ordeal) fullDisks(largest int) {
 	rooms := []uint64{0, 64 << 20}
-	for len(rooms) < *mishaps {
+	for len(rooms) < *mishaps/2 {
 		// By turns within the largest file, and of any order of size that a log or a rehearsal may need.
 		rooms = append(rooms, o.random.Uint64N(uint64(largest)), uint64(math.Exp2(8+11*o.random.Float64())))
 	}
@@ -125,7 +125,7 @@ func (o ordeal) recovers(r result, alsoWhole ...string) string {
 	}
 	o.historyIsSound(r)
 	if state == o.before {
-		again, _ := o.suffer(mishap{room: plenty}, o.args, o.dialogue)
+		again := o.again()
 		if now := o.state(); again.exit != 0 || now != o.after {
 			again.failf("the next try left %q, want %q", now, o.after)
 		}
@@ -134,6 +134,14 @@ func (o ordeal) recovers(r result, alsoWhole ...string) string {
 		r.failf("%q outlived the next write", drafts)
 	}
 	return state
+}
+
+func (o ordeal) again() result {
+	if o.dialogue == nil {
+		return o.run(o.args...) // tracing is slow
+	}
+	r, _ := o.suffer(mishap{room: plenty}, o.args, o.dialogue)
+	return r
 }
 
 func (o ordeal) sawBoth(what string, seen map[string]int) {

@@ -77,9 +77,10 @@ var storedWrites = map[string]func(*user) storedWrite{
 	"shell history": func(u *user) storedWrite {
 		const before = `{"format":1,"entries":[{"server":"demo","line":"tools"}]}`
 		u.write(shellHistory, before)
-		return storedWrite{args: []string{"shell", "demo"}, dialogue: []string{demoPrompt, "info", "\n" + demoPrompt, "exit"}, warns: true,
+		u.run("history").exits(0) // so that making it takes none of the kills
+		return storedWrite{args: []string{"shell", "demo"}, dialogue: []string{demoPrompt, "help", "\n" + demoPrompt, "exit"}, warns: true,
 			state: func() string { return fileText(u.t, u.dir, shellHistory) }, before: before,
-			after: strings.Replace(before, "}]", `},{"server":"demo","line":"info"}]`, 1)}
+			after: strings.Replace(before, "}]", `},{"server":"demo","line":"help"}]`, 1)}
 	},
 	"shape snapshots": func(u *user) storedWrite {
 		const suite = "server: demo\ntests:\n  - {name: one, call: %s, snapshot: true}\n"
