@@ -166,7 +166,7 @@ func (p page) write(w http.ResponseWriter, r *http.Request) {
 // rpcError returns the error with which the server itself answers.
 func (f fault) rpcError(x *turn) string {
 	switch {
-	case f.Kind == rpcRefusal && x.server.modern():
+	case f.Kind == rpcRefusal && x.modern():
 		return variant(f, failure(x.id(), -32020, "headers differ"), unsupported(x.id()))
 	case f.Kind == rpcRefusal:
 		return failure(x.id(), variant(f, -32600, -32601, -32602), "not now")

@@ -19,6 +19,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"mcpdig/cli"
+	"mcpdig/internal/ask"
+	"mcpdig/internal/mcp"
 	"mcpdig/internal/verdict"
 )
 
@@ -76,6 +78,17 @@ func describe(t trial) string {
 	text, _ := json.Marshal(map[string]any{"schedule": t.schedule, "executions": t.executions, "struck": t.hits,
 		"verdict": []string{string(v.Class), v.Code, string(v.Ran), v.Message}})
 	return string(text)
+}
+
+func TestAToolThatHasComeToNeedATaskIsListedAnew(t *testing.T) {
+	t.Parallel()
+	then := shape{Revision: mcp.Legacy, Transport: httpJSON, Tool: plainTool}
+	now := then
+	now.Tool = taskTool
+	trial := play(schedule{Server: now, Earlier: &then, Binary: true, Policy: ask.Policy{Yes: true}}, nil)
+	if err := trial.check(); err != nil {
+		t.Errorf("%v\n%s", err, describe(trial))
+	}
 }
 
 // rewinding lets net/http send a request again, as it does for most programs.

@@ -29,7 +29,9 @@ type tally map[string]int
 
 func (c tally) add(t trial) {
 	for hit := range t.hits {
-		c[hit]++
+		if hit != hitOutdated || t.verdict.Ran == verdict.Yes { // it is the answer that tempts mcpdig to ask again
+			c[hit]++
+		}
 	}
 	c[outcome(t.verdict.Ran, t.executions)]++
 	if t.executions == 0 {

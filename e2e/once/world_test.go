@@ -2,6 +2,7 @@ package once
 
 import (
 	"context"
+	"maps"
 	"net"
 	"os"
 	"sync"
@@ -90,9 +91,7 @@ func (w *world) arm() {
 	defer w.mu.Unlock()
 	w.server, w.pending = newServer(w.Server), map[target][]fault{}
 	clear(w.hits)
-	for t, faults := range w.Faults {
-		w.pending[t] = faults
-	}
+	maps.Copy(w.pending, w.Faults)
 	if w.Network.Break != nil {
 		w.traffic = new(*w.Network.Break)
 	}

@@ -47,7 +47,7 @@ func (j *job) mend(ctx context.Context) bool {
 	case last.Next == verdict.Wait, last.Code == exchange.ConnectionRefused:
 		return j.wait(ctx, last)
 	case j.augments && last.MayNeedTask():
-		return once(&j.mended.task) && j.askForTask(ctx)
+		return once(&j.mended.task) && j.mendTask(ctx)
 	case last.RPCCode == nil || last.Class != verdict.ProtocolError || j.request.Raw != nil:
 		return false
 	case *last.RPCCode == mcp.UnsupportedRevision:

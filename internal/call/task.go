@@ -100,6 +100,14 @@ func (j *job) mayAskForTask() bool {
 	return !j.options.Agent && !mcp.IsModern(server.Protocol) && server.Capabilities.Get("tasks.requests.tools.call").Exists()
 }
 
+// mendTask is askForTask after a refusal, which outranks the ttlMs of an earlier listing.
+func (j *job) mendTask(ctx context.Context) bool {
+	if list := j.knownTools(); j.mayAskForTask() && (list.stored || !list.Fetched.After(j.started)) {
+		j.ForgetTools()
+	}
+	return j.askForTask(ctx)
+}
+
 // askForTask goes by a current listing: some servers run a tool that takes no
 // task before they refuse the request for one.
 func (j *job) askForTask(ctx context.Context) bool {
