@@ -20,7 +20,8 @@ func (a *app) serverCache(t target) *cache.Server {
 		address = string(rawjson.Marshal([]any{dir, t.command}))
 	}
 	s := t.settings
-	return cache.Open(root, address, os.Getenv(s.SignIn.AssertionEnv),
+	certificate, _ := os.ReadFile(s.TLS.Cert) // connecting reports one that cannot be read
+	return cache.Open(root, address, os.Getenv(s.SignIn.AssertionEnv), string(certificate),
 		string(rawjson.Marshal([]any{t.header, s.SignIn, s.TLS, s.Protocol, s.Transport, a.capabilities})))
 }
 

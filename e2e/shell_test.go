@@ -144,7 +144,7 @@ func TestShellOutlivesCtrlC(t *testing.T) {
 	t.Parallel()
 	for _, transport := range []string{"http", "stdio"} {
 		s := newScripted(t, mcp.Modern).on("slow", (*turn).hang).on(mcp.CallTool, replyText("alive"))
-		term := newUser(t).onTerminal("shell", s.over(transport)).expect(anyPrompt).press("rpc cleared" + ctrlC).
+		term := newUser(t).onTerminal("shell", s.over(transport)).expect(anyPrompt).press("rpc cleared"+ctrlC).
 			answer(anyPrompt, "rpc slow\rrpc pasted")
 		s.await("slow")
 		term.press(ctrlC).expect("interrupted").answer(anyPrompt, "call t").expect("alive").answer(anyPrompt, "exit").wait().exits(0)

@@ -96,7 +96,7 @@ func TestSuiteFaultsNameTheLineAndSendNothing(t *testing.T) {
 		step + "args: {a: '${nowhere}'}":                       ":3: the variable nowhere is not defined",
 		step + "token: ${EMPTY}":                               ":3: the variable EMPTY is not defined",
 		step + "expect: data ~~ 1":                             ":3: there is no operator ~~",
-		step + "expect: {clas: ok}":                            "did you mean class?",
+		step + "expect: {klass: ok}":                           "did you mean class?",
 		step + "expect: {class: fine}":                         `:3: class is never "fine"`,
 		step + "expect: {data.n >=: 2}":                        "is not a path",
 		step + "expect:":                                       ":3: expect takes text",

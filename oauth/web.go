@@ -84,6 +84,9 @@ func (w *web) roundTrip(ctx context.Context, r request) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
+	if r.method == http.MethodPost {
+		req.GetBody = nil // or net/http could spend a code or a refresh token twice
+	}
 	if r.header != nil {
 		req.Header = r.header
 	}

@@ -46,7 +46,7 @@ func (j *job) describeTool(ctx context.Context, name string, current bool) error
 	j.options.ToolNames = func() []string { return j.tools(ctx, true).names() }
 	j.options.CheckOutput = func(structured rawjson.Value) error {
 		err := checkOutput(j.tool, structured)
-		if err != nil {
+		if err != nil && !errors.Is(err, errUnchecked) {
 			if tool := j.tools(ctx, true).find(name); tool.OutputSchema != j.tool.OutputSchema {
 				return checkOutput(tool.Tool, structured)
 			}
@@ -70,12 +70,19 @@ func (j *job) refreshMirrors(ctx context.Context) bool {
 	return j.request.Method != mcp.CallTool || j.useTool(j.fetchTools(ctx).find(j.request.Params.Get("name").Str)) == nil
 }
 
+// maxChecked bounds what is validated, which takes sixty times a value's size in memory.
+const maxChecked = 2 << 20
+
+var errUnchecked = errors.New("structuredContent is larger than 2 MiB, so it was not compared with the tool's outputSchema")
+
 func checkOutput(tool mcp.Tool, structured rawjson.Value) error {
 	switch {
 	case tool.OutputSchema == "" || tool.OutputSchema == "null":
 		return nil
 	case structured == "":
 		return errors.New("the tool has an outputSchema, but the result has no structuredContent")
+	case len(structured) > maxChecked:
+		return errUnchecked
 	}
 	return schema.New(tool.OutputSchema).Validate(structured)
 }

@@ -46,7 +46,7 @@ func TestMalformedChecksNameTheCause(t *testing.T) {
 		"data.a==1": "no operator ==", "data.a=~x": "no operator =~", "data.a has 1": "no operator has", "data.a > x": "takes a number",
 		"data.a matches (": "missing closing )", "data.a matches": "needs", "data.a contains": "needs", "data.a exists 1": "takes no value",
 		"data.a type int": `no type "int"`, "data.a:=x": "takes JSON", "data.#(a=1 exists": "bracket open", "data schema gone.json": "gone.json",
-		"clas=ok": "did you mean class", "title absent": "as in data.title", "class!=okay": "never", "ran=true": "yes, no, maybe",
+		"klass=ok": "did you mean class", "title absent": "as in data.title", "class!=okay": "never", "ran=true": "yes, no, maybe",
 	} {
 		c, err := Parse(text, "")
 		if err == nil {

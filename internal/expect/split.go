@@ -23,7 +23,7 @@ func Split(text string) (path string, op Op, value string, err error) {
 	case path == "":
 		return "", "", "", errors.New("a check starts with a path, as in class=ok")
 	case rest == "":
-		return "", "", "", fmt.Errorf("no operator follows %s; did you mean '%[1]s exists'?", path) //nolint:staticcheck // a hint
+		return "", "", "", fmt.Errorf("no operator follows %s; did you mean '%[1]s exists'?", path)
 	}
 	op = Op(firstOp(rest))
 	if !slices.Contains(ops, op) {

@@ -41,6 +41,12 @@ func NewReader(r io.Reader, maxBytes int64) *Reader {
 	return &Reader{lines: lines.NewReader(lines.AnyEnding(r), maxBytes), max: maxBytes}
 }
 
+// After has r continue a stream whose last event had the given id, and returns r.
+func (r *Reader) After(id string) *Reader {
+	r.LastID, r.id = id, id
+	return r
+}
+
 // Next returns the next event, or the error that ended the stream.
 func (r *Reader) Next() (Event, error) {
 	var event Event

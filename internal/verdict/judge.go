@@ -207,6 +207,9 @@ func (j *judge) signInFailure(f *exchange.Failure) {
 	j.conclude(m)
 	fault := *f.SignIn
 	j.v.Code, j.v.Message, j.v.Hint = f.Code, f.Message, j.aboutServer(cmp.Or(fault.Hint, m.Hint))
+	if fault.Step == "" {
+		j.v.Next = Fix // no step broke, but the store or the settings: signing in again would not help
+	}
 	fault.Hint = ""
 	if details := rawjson.Marshal(fault); details != "{}" {
 		j.v.Details = details

@@ -138,8 +138,7 @@ func (j *judge) toolResult(result object) {
 		return
 	}
 	j.unflagged(t.payload(), t.text)
-	const maxChecked = 2 << 20 // the validator takes sixty times a value's size in memory
-	if j.CheckOutput != nil && len(t.structured) <= maxChecked {
+	if j.CheckOutput != nil {
 		if err := j.CheckOutput(t.structured); err != nil {
 			j.warn(warnOutputSchema, err.Error())
 		}
