@@ -40,7 +40,7 @@ Authorization header is lent yours: -H, --token-env or the stored sign-in.`,
 			config.Verdict.Command = "" // no flag of ours answers another client's question
 			if r := a.newRecorder(a.recordTemplate(c)); r != nil {
 				defer r.close()
-				own := &recorder{template: r.template, open: r.open, warn: r.warn}
+				own := r.as(r.template)
 				own.template.Token.Kind = record.GivenToken
 				config.Recorder, config.OwnTokenRecorder = r, own
 			}

@@ -29,7 +29,14 @@ func (a *app) openHistory() (*history.Store, error) {
 	if err := cmp.Or(pathErr, err); err != nil {
 		return nil, err
 	}
-	return history.Open(path, limits)
+	store, err := history.Open(path, limits)
+	if err != nil {
+		return nil, err
+	}
+	if err := store.Collect(); err != nil {
+		a.print.Warn("the latest calls are kept, but cannot be shown now: " + err.Error())
+	}
+	return store, nil
 }
 
 // findRecord looks up one id, as users give it.
@@ -59,27 +66,28 @@ func (a *app) loadRecord(id string) (record.Record, error) {
 // A recorder writes calls to the history. Whatever goes wrong, it only warns, and once.
 type recorder struct {
 	template record.Record
-	open     func() (*history.Store, error)
-	warn     func(string)
-	warned   sync.Once
-	// borrowed is set if the store is a shell's, which closes it.
-	borrowed bool
+	inbox    *history.Inbox
+	warn     func(problem string)
 }
 
 // newRecorder returns nil if nothing is to be recorded. Each record takes its
-// server, its settings and the kind of its token from template. The history
-// opens meanwhile, beside whatever the caller does next.
+// server, its settings and the kind of its token from template.
 func (a *app) newRecorder(template record.Record) *recorder {
-	if on, _, _ := a.historyPolicy(); !on || a.noHistory || a.unrecorded || a.dryRun || a.curl {
+	on, limits, _ := a.historyPolicy()
+	if !on || a.noHistory || a.unrecorded || a.dryRun || a.curl {
 		return nil
 	}
-	if a.holder != nil && a.holder.records != nil {
-		return &recorder{template: template, open: a.holder.records.open, warn: a.print.Warn, borrowed: true}
+	path, err := historyPath()
+	if err != nil {
+		a.print.Warn("this call will be missing from the history: " + err.Error())
+		return nil
 	}
-	r := &recorder{template: template, open: sync.OnceValues(a.openHistory), warn: a.print.Warn}
-	go r.open() //nolint:errcheck // Record meets the error
-	return r
+	var once sync.Once
+	return &recorder{template, history.NewInbox(path, limits), func(problem string) { once.Do(func() { a.print.Warn(problem) }) }}
 }
+
+// as returns a recorder on the same history, with another template.
+func (r *recorder) as(template record.Record) *recorder { return &recorder{template, r.inbox, r.warn} }
 
 // Record implements call.Recorder.
 func (r *recorder) Record(call record.Record, authorization secret.Value) {
@@ -90,18 +98,14 @@ func (r *recorder) Record(call record.Record, authorization secret.Value) {
 		_, token, _ := strings.Cut(authorization.Reveal(), " ")
 		call.Token = record.TokenOf(r.template.Token.Kind, oauth.Claims(token))
 	}
-	store, err := r.open()
-	if err == nil {
-		err = store.Put(call)
-	}
-	if err != nil {
-		r.warned.Do(func() { r.warn("this call may be missing from the history: " + err.Error()) })
+	if err := r.inbox.Put(call); err != nil {
+		r.warn("this call may be missing from the history: " + err.Error())
 	}
 }
 
 func (r *recorder) close() {
-	if store, err := r.open(); err == nil && !r.borrowed {
-		store.Close()
+	if err := r.inbox.Close(); err != nil {
+		r.warn("the latest calls wait beside the history: " + err.Error())
 	}
 }
 

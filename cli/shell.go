@@ -62,10 +62,7 @@ func (s *shellRun) start(ctx context.Context, server string) error {
 		return err
 	}
 	s.menu = (&app{environment: s.environment}).rootCommand()
-	s.holder = &holder{opened: s.options, records: s.newRecorder(s.recordTemplate(c))}
-	if s.holder.records != nil {
-		defer s.holder.records.close()
-	}
+	s.holder = &holder{opened: s.options}
 	work := s.runScript
 	s.setAside = func() {}
 	if keyboard, err := tty.OpenKeyboard(); err == nil {

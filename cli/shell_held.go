@@ -23,8 +23,6 @@ type holder struct {
 	// opened holds the flags that the connection was made with.
 	opened options
 	relay  relay
-	// records is nil if the shell records nothing.
-	records *recorder
 }
 
 // rejoin is connect for the server that the shell holds: the same connection

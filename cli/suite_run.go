@@ -160,7 +160,7 @@ func (s stepSender) stepConfig(config call.Config, r suite.Request) call.Config 
 		if own.protocol = config.Client.Protocol; config.Authorizer == nil {
 			c.authorizer = nil
 		}
-		config.Recorder = &recorder{template: own.recordTemplate(c), open: shared.open, warn: shared.warn}
+		config.Recorder = shared.as(own.recordTemplate(c))
 	}
 	return config
 }

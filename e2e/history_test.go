@@ -104,8 +104,7 @@ func TestABrokenHistoryFailsNoCall(t *testing.T) {
 	t.Parallel()
 	eachBreak := map[string]func(*user){
 		"damaged": func(u *user) { u.write("mcpdig-home/history.db", strings.Repeat("not a database ", 500)) },
-		"newer":   func(u *user) { u.sql("PRAGMA user_version = 99") },
-		"locked":  func(u *user) { u.sql("BEGIN IMMEDIATE") },
+		"newer":   func(u *user) { must(u.t, u.sql("PRAGMA user_version = 99").Close()) },
 	}
 	for cause, spoil := range eachBreak {
 		t.Run(cause, func(t *testing.T) {
@@ -119,13 +118,25 @@ func TestABrokenHistoryFailsNoCall(t *testing.T) {
 	}
 }
 
+func TestALockedHistoryLosesNoCall(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.run("history").exits(0)
+	db := u.sql("BEGIN IMMEDIATE")
+	u.run("call", "demo", "echo", "message=hi").exits(0).hides("warning")
+	u.run("history").exits(0).shows("warning", "locked")
+	must(t, db.Close())
+	u.run("show", "last", "--json").has("data", "hi")
+}
+
 // sql runs a statement on the history, from a connection that stays open until the test ends.
-func (u *user) sql(statement string) {
+func (u *user) sql(statement string) *sql.DB {
 	db, err := sql.Open("sqlite", u.historyFile())
 	must(u.t, err)
 	u.t.Cleanup(func() { _ = db.Close() })
 	_, err = db.Exec(statement)
 	must(u.t, err)
+	return db
 }
 
 func TestHistoryHoldsNoSecretAndNoHugeBody(t *testing.T) {

@@ -215,15 +215,13 @@ func (c *Client) hangUp() {
 	}
 }
 
-// farewellWait bounds what is sent only out of courtesy: a cancellation, the end of a session.
+// farewellWait bounds what is sent only out of courtesy, such as a cancellation.
 const farewellWait = time.Second
 
 func (c *Client) closeLink(l *link) {
 	l.stopListening()
 	if l.session != "" {
-		ctx, cancel := context.WithTimeout(context.Background(), farewellWait)
-		defer cancel()
-		c.http.Delete(ctx, c.bodiless(l))
+		c.http.Delete(c.bodiless(l))
 	}
 	l.Close()
 }

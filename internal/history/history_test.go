@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -31,18 +32,24 @@ func numbered(n, size int) record.Record {
 	}
 }
 
-func put(t *testing.T, store *history.Store, count, size int) {
+// put has an inbox take count records, and returns the store that has collected them.
+func put(t *testing.T, path string, limits history.Limits, count, size int) *history.Store {
 	t.Helper()
+	inbox := history.NewInbox(path, limits)
 	for n := range count {
-		if err := store.Put(numbered(n, size)); err != nil {
+		if err := inbox.Put(numbered(n, size)); err != nil {
 			t.Fatal(err)
 		}
 	}
+	store := open(t, path, limits)
+	if err := errors.Join(inbox.Close(), store.Collect()); err != nil {
+		t.Fatal(err)
+	}
+	return store
 }
 
 func TestTheOldestGoWhenItIsFull(t *testing.T) {
-	store := open(t, history.Path(t.TempDir()), history.Limits{Age: time.Hour, Size: 1 << 20})
-	put(t, store, 40, 100<<10)
+	store := put(t, history.Path(t.TempDir()), history.Limits{Age: time.Hour, Size: 1 << 20}, 40, 100<<10)
 	entries, err := store.List(history.Filter{})
 	if err != nil || len(entries) < 5 || len(entries) > 10 || entries[0].ID != "call-39" {
 		t.Fatalf("%d entries, %v; want the newest 1 MiB", len(entries), err)
@@ -53,20 +60,61 @@ func TestTheOldestGoWhenItIsFull(t *testing.T) {
 }
 
 func TestTheOldGo(t *testing.T) {
-	store := open(t, history.Path(t.TempDir()), history.Limits{Age: time.Nanosecond, Size: 1 << 30})
-	put(t, store, 70, 10)
-	if entries, _ := store.List(history.Filter{}); len(entries) != 7 {
-		t.Errorf("%d entries, want the 7 since the last pruning", len(entries))
+	store := put(t, history.Path(t.TempDir()), history.Limits{Age: time.Nanosecond, Size: 1 << 30}, 70, 10)
+	if entries, _ := store.List(history.Filter{}); len(entries) != 1 {
+		t.Errorf("%d entries, want only the newest", len(entries))
 	}
 }
 
 func TestARecordIsStoredOnce(t *testing.T) {
-	store := open(t, history.Path(t.TempDir()), history.DefaultLimits)
-	put(t, store, 2, 1)
-	put(t, store, 2, 2)
+	path := history.Path(t.TempDir())
+	put(t, path, history.DefaultLimits, 2, 1)
+	store := put(t, path, history.DefaultLimits, 2, 2)
 	added, err := store.Add([]record.Record{numbered(1, 3), numbered(2, 3), numbered(2, 3)})
 	if entries, _ := store.List(history.Filter{}); err != nil || len(added) != 1 || len(entries) != 3 {
 		t.Errorf("added %d, %v, and %d in all; want 1 and 3", len(added), err, len(entries))
+	}
+}
+
+func TestNoRecordIsLostWhileOthersCollect(t *testing.T) {
+	const writers, each = 8, 300
+	path := history.Path(t.TempDir())
+	var running sync.WaitGroup
+	for w := range writers {
+		running.Go(func() {
+			inbox := history.NewInbox(path, history.DefaultLimits)
+			for n := range each {
+				r := numbered(w*each+n, 500)
+				unanswered := r
+				unanswered.Verdict.Class = verdict.TransportError
+				if err := errors.Join(inbox.Put(unanswered), inbox.Put(r)); err != nil {
+					t.Error(err)
+				}
+			}
+			_ = inbox.Close() // on a slow machine it may find the lock taken, which loses nothing
+		})
+	}
+	running.Wait()
+	if entries, err := put(t, path, history.DefaultLimits, 0, 0).List(history.Filter{Class: "ok"}); len(entries) != writers*each {
+		t.Errorf("%d records are there in their last state, want %d (%v)", len(entries), writers*each, err)
+	}
+}
+
+// The inbox of format 1, as a killed collector and a full disk leave it.
+func TestAnInboxThatWasLeftBehindIsCollected(t *testing.T) {
+	entry := func(id, class string) string {
+		text := fmt.Sprintf(`{"id":%q,"origin":"call","exchanges":[],"verdict":{"class":%q}}`, id, class)
+		return fmt.Sprintf("\n"+`{"id":%q,"stored":4102444800000000,"origin":"call","class":%q,"ids":[%[1]q],"size":%[3]d}`+"\t%s", id, class, len(text), text)
+	}
+	path, cut := history.Path(t.TempDir()), entry("call-b", "ok")
+	if err := errors.Join(os.WriteFile(path+".taken", []byte(entry("call-a", "transport_error")), 0o600),
+		os.WriteFile(path+".inbox", []byte(cut[:len(cut)-9]+entry("call-a", "ok")), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	store := put(t, path, history.DefaultLimits, 0, 0)
+	entries, _ := store.List(history.Filter{})
+	if r, _, err := store.Find("call-a"); err != nil || r.Verdict.Class != verdict.OK || len(entries) != 1 {
+		t.Errorf("%d entries, and call-a is %+v (%v)", len(entries), r, err)
 	}
 }
 

@@ -34,7 +34,7 @@ func (s *Store) Find(id string) (r record.Record, older int, err error) {
 		return r, 0, s.explain(err)
 	}
 	if json.Unmarshal(text, &r) != nil {
-		return r, 0, s.damaged()
+		return r, 0, damaged(s.path)
 	}
 	return r, len(matches) - 1, nil
 }

@@ -2,7 +2,6 @@
 package history
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -21,7 +20,7 @@ import (
 const (
 	formatVersion = 1
 	// lockWait is how long a write waits for other processes, each of which
-	// holds the lock for about a millisecond.
+	// holds the lock for some milliseconds.
 	lockWait = 3 * time.Second
 )
 
@@ -82,7 +81,7 @@ func Open(path string, limits Limits) (*Store, error) {
 	case version > formatVersion:
 		err = newer(path, version)
 	case version < formatVersion:
-		err = s.damaged()
+		err = damaged(path)
 	default:
 		return s, nil
 	}
@@ -119,9 +118,7 @@ func connectWith(path, options string) *sql.DB {
 
 // create moves a finished file into place, so that nobody meets half of one.
 func create(path string) error {
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
-	defer cancel()
-	unlock, err := atomicfile.Lock(ctx, path)
+	unlock, err := lock(path)
 	if err != nil {
 		return err
 	}
@@ -160,6 +157,15 @@ func Clear(path string) error {
 	if _, isNewer := errors.AsType[newerError](err); isNewer {
 		return err
 	}
+	if version := versionOnDisk(path); version > formatVersion {
+		return newer(path, version)
+	}
+	if unlock, err := lock(path); err == nil { // a full disk may have no room for the lock
+		defer unlock()
+	}
+	if err := errors.Join(os.RemoveAll(path+takenSuffix), os.RemoveAll(path+inboxSuffix)); err != nil {
+		return err
+	}
 	if err == nil {
 		// While another process has the file open, deleting it would lose that one's later records.
 		_, err = s.db.Exec("BEGIN; DELETE FROM ids; DELETE FROM calls; COMMIT; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
@@ -167,9 +173,6 @@ func Clear(path string) error {
 		if err == nil || primaryCode(err) == sqlite3.SQLITE_BUSY {
 			return s.explain(err)
 		}
-	}
-	if version := versionOnDisk(path); version > formatVersion {
-		return newer(path, version)
 	}
 	return remove(path)
 }
@@ -187,17 +190,21 @@ func (s *Store) explain(err error) error {
 	case err == nil:
 		return nil
 	case code == sqlite3.SQLITE_BUSY:
-		return fmt.Errorf("the history %s is locked by another process", s.path)
+		return locked(s.path)
 	case code == sqlite3.SQLITE_FULL:
 		return fmt.Errorf("the disk with the history %s is full", s.path)
 	case code == sqlite3.SQLITE_IOERR:
 		return fmt.Errorf("the history %s: %w\nits disk may be full", s.path, err)
 	case code == sqlite3.SQLITE_CORRUPT, code == sqlite3.SQLITE_NOTADB:
-		return s.damaged()
+		return damaged(s.path)
 	}
 	return fmt.Errorf("the history %s: %w", s.path, err)
 }
 
-func (s *Store) damaged() error {
-	return fmt.Errorf("the history %s is damaged\nmove it away, or start afresh with `mcpdig history clear`", s.path)
+func locked(path string) error {
+	return fmt.Errorf("the history %s is locked by another process", path)
+}
+
+func damaged(path string) error {
+	return fmt.Errorf("the history %s is damaged\nmove it away, or start afresh with `mcpdig history clear`", path)
 }

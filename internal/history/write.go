@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"math"
@@ -8,41 +9,62 @@ import (
 
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/record"
+	"mcpdig/internal/verdict"
 )
 
-const (
-	// Pruning waits for every so many records, or for a large one, to keep it off most calls.
-	pruneEvery = 64
-	largeSize  = 64 << 10
-	// pruneBatch bounds how long the lock is held.
-	pruneBatch = 4096
-)
+// pruneBatch bounds how long the lock is held.
+const pruneBatch = 4096
+
+// A row is a record with the columns that it is found by. Its JSON form is stored in the inbox.
+type row struct {
+	ID        string        `json:"id"`
+	Stored    int64         `json:"stored"`
+	Time      *int64        `json:"time,omitempty"`
+	Origin    record.Origin `json:"origin"`
+	Server    string        `json:"server"`
+	Method    string        `json:"method"`
+	Name      string        `json:"name"`
+	Class     verdict.Class `json:"class"`
+	Code      string        `json:"code"`
+	Ran       verdict.Ran   `json:"ran"`
+	RequestID string        `json:"request_id"`
+	ElapsedMS float64       `json:"elapsed_ms"`
+	IDs       []string      `json:"ids"`
+	// Size is that of text, the record as JSON.
+	Size int `json:"size"`
+	text string
+}
+
+func rowOf(r record.Record) row {
+	var made *int64
+	if !r.Time.IsZero() {
+		made = new(r.Time.UnixMicro())
+	}
+	v, text := r.Verdict, string(rawjson.Marshal(r))
+	return row{r.ID, time.Now().UnixMicro(), made, r.Origin, r.Server, r.Method, r.Name,
+		v.Class, v.Code, v.Ran, v.RequestID, v.ElapsedMS, r.IDs(), len(text), text}
+}
 
 // Put stores a record, in place of any earlier state of it.
-func (s *Store) Put(r record.Record) error {
-	return s.transact(func(tx *sql.Tx) error {
-		seq, err := seqOf(tx, r.ID)
-		if err != nil {
-			return err
+func (s *Store) Put(r record.Record) error { return s.put([]row{rowOf(r)}) }
+
+func (s *Store) put(rows []row) error {
+	return s.write(func(w *writer) {
+		for _, r := range rows {
+			w.insert(w.seqOf(r.ID), r)
 		}
-		return s.write(tx, seq, r)
 	})
 }
 
 // Add stores those of records that are new, all or none, and returns them.
 func (s *Store) Add(records []record.Record) (added []record.Record, err error) {
-	err = s.transact(func(tx *sql.Tx) error {
+	err = s.write(func(w *writer) {
 		for _, r := range records {
-			seq, err := seqOf(tx, r.ID)
-			if err == nil && !seq.Valid {
+			if seq := w.seqOf(r.ID); !seq.Valid {
 				added = append(added, r)
-				err = s.write(tx, seq, r)
-			}
-			if err != nil {
-				return err
+				w.insert(seq, rowOf(r))
 			}
 		}
-		return nil
 	})
 	return added, err
 }
@@ -59,31 +81,56 @@ func (s *Store) transact(do func(*sql.Tx) error) error {
 	return s.explain(tx.Commit())
 }
 
-func seqOf(tx *sql.Tx, id string) (seq sql.Null[int64], err error) {
-	err = tx.QueryRow("SELECT seq FROM ids JOIN calls USING (seq) WHERE ids.id = ?1 AND calls.id = ?1", id).Scan(&seq)
-	if errors.Is(err, sql.ErrNoRows) {
-		return seq, nil
-	}
-	return seq, err
+// A writer holds the statements of one transaction, and does nothing after its first error.
+type writer struct {
+	find, addCall, addID *sql.Stmt
+	newest               int64
+	err                  error
 }
 
-// write puts r in the row seq, or in a new one if that is null.
-func (s *Store) write(tx *sql.Tx, seq sql.Null[int64], r record.Record) error {
-	v, text, ids := r.Verdict, string(rawjson.Marshal(r)), string(rawjson.Marshal(r.IDs()))
-	result, err := tx.Exec("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		seq, r.ID, time.Now().UnixMicro(), sql.Null[int64]{V: r.Time.UnixMicro(), Valid: !r.Time.IsZero()},
-		string(r.Origin), r.Server, r.Method, r.Name, string(v.Class), v.Code, string(v.Ran), v.RequestID, v.ElapsedMS, ids, text)
-	if err != nil {
-		return err
+func (s *Store) write(do func(*writer)) error {
+	return s.transact(func(tx *sql.Tx) error {
+		var w writer
+		prepare := func(query string) *sql.Stmt {
+			statement, err := tx.Prepare(query)
+			w.err = cmp.Or(w.err, err)
+			return statement
+		}
+		w.find = prepare("SELECT seq FROM ids JOIN calls USING (seq) WHERE ids.id = ?1 AND calls.id = ?1")
+		w.addCall = prepare("INSERT OR REPLACE INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")
+		w.addID = prepare("INSERT OR IGNORE INTO ids VALUES (?, ?)")
+		if do(&w); w.err != nil {
+			return w.err
+		}
+		return s.prune(tx, w.newest)
+	})
+}
+
+func (w *writer) seqOf(id string) (seq sql.Null[int64]) {
+	if w.err == nil {
+		if err := w.find.QueryRow(id).Scan(&seq); !errors.Is(err, sql.ErrNoRows) {
+			w.err = err
+		}
 	}
-	row, _ := result.LastInsertId()
-	if _, err = tx.Exec("INSERT OR IGNORE INTO ids SELECT value, ? FROM json_each(?)", row, ids); err != nil {
-		return err
+	return seq
+}
+
+// insert puts r in the row seq, or in a new one if that is null.
+func (w *writer) insert(seq sql.Null[int64], r row) {
+	if w.err != nil {
+		return
 	}
-	if !seq.Valid && row%pruneEvery == 0 || len(text) > largeSize {
-		return s.prune(tx, row)
+	result, err := w.addCall.Exec(seq, r.ID, r.Stored, r.Time, string(r.Origin), r.Server, r.Method, r.Name,
+		string(r.Class), r.Code, string(r.Ran), r.RequestID, r.ElapsedMS, string(rawjson.Marshal(r.IDs)), r.text)
+	if w.err = err; err != nil {
+		return
 	}
-	return nil
+	seq.V, _ = result.LastInsertId()
+	w.newest = max(w.newest, seq.V)
+	for _, id := range r.IDs {
+		_, err := w.addID.Exec(id, seq.V)
+		w.err = cmp.Or(w.err, err)
+	}
 }
 
 // Prune drops what is past the limits now.

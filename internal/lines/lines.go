@@ -12,7 +12,7 @@ import (
 var ErrTooLong = errors.New("line too long")
 
 // A Reader differs from bufio.Scanner in returning each line as a string that
-// was put together once, not copied at every doubling of a buffer.
+// is held about once.
 type Reader struct {
 	source   io.LimitedReader
 	buffered *bufio.Reader
@@ -30,10 +30,33 @@ func NewReader(r io.Reader, maxBytes int64) *Reader {
 // was of the last line.
 func (r *Reader) Next() (string, error) {
 	r.source.N = r.max + int64(len("\r\n")) + 1
-	line, err := r.buffered.ReadString('\n')
-	line = strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")
+	text, err := Text{Limit: r.source.N}, bufio.ErrBufferFull
+	for errors.Is(err, bufio.ErrBufferFull) {
+		var part []byte
+		part, err = r.buffered.ReadSlice('\n')
+		_, _ = text.Write(part)
+	}
+	line := strings.TrimSuffix(strings.TrimSuffix(text.String(), "\n"), "\r")
 	if int64(len(line)) > r.max {
 		return "", ErrTooLong
 	}
 	return line, err
+}
+
+// A Text collects bytes whose number is not known, but is at most Limit.
+type Text struct {
+	strings.Builder
+	Limit int64
+}
+
+// Write grows eightfold: room that is never written takes no memory, while each
+// copy on the way to a large size does.
+func (t *Text) Write(p []byte) (int, error) {
+	if size := t.Len() + len(p); size > t.Cap() && t.Len() > 0 {
+		collected := t.String()
+		t.Reset()
+		t.Grow(int(min(8*int64(size), t.Limit)))
+		t.WriteString(collected)
+	}
+	return t.Builder.Write(p)
 }

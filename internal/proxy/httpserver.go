@@ -47,7 +47,7 @@ func (h *httpServer) serve(ctx context.Context, in io.Reader) error {
 	defer func() {
 		stop()
 		h.pending.Wait()
-		h.leave(ctx)
+		h.leave()
 	}()
 	reader := lines.NewReader(in, h.config.Server.MaxSize)
 	for {
@@ -113,7 +113,7 @@ func (h *httpServer) tell(ctx context.Context, ex *exchange.Exchange) {
 
 // initialize opens a session. A handshake runs nothing, so it may be tried on both transports.
 func (h *httpServer) initialize(ctx context.Context, ex *exchange.Exchange, s *passage) {
-	h.leave(ctx)
+	h.leave()
 	ex.Request.Header = h.header(http.Header{"Content-Type": ex.Request.Header["Content-Type"], "Accept": ex.Request.Header["Accept"]}, "")
 	waiting, cancel := context.WithTimeout(ctx, h.config.Server.Timeout)
 	defer cancel()
@@ -137,13 +137,11 @@ func (h *httpServer) initialize(ctx context.Context, ex *exchange.Exchange, s *p
 }
 
 // leave ends the session, if there is one.
-func (h *httpServer) leave(ctx context.Context) {
+func (h *httpServer) leave() {
 	if h.oldSSE != nil {
 		h.oldSSE.Close()
 	} else if h.session != "" {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
-		defer cancel()
-		h.http.Delete(ctx, h.bodiless())
+		h.http.Delete(h.bodiless())
 	}
 	h.oldSSE, h.session, h.revision = nil, "", ""
 }

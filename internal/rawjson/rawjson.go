@@ -4,6 +4,7 @@ package rawjson
 
 import (
 	"encoding/json"
+	"iter"
 	"reflect"
 	"strings"
 
@@ -68,15 +69,35 @@ type Member struct {
 	Value Value
 }
 
-// Members returns an object's members in order, or nil if v is no object.
-func (v Value) Members() []Member {
-	object := gjson.Parse(string(v))
-	if !object.IsObject() {
-		return nil
+// All yields an object's members in order, and nothing if v is no object.
+func (v Value) All() iter.Seq2[string, Value] {
+	return func(yield func(string, Value) bool) {
+		var key Value
+		for child := range children(v.opening('{')) {
+			if key == "" {
+				key = Value(child)
+				continue
+			}
+			if key[0] != '"' || !yield(key.Parse().Str, Value(child)) {
+				return
+			}
+			key = ""
+		}
 	}
-	var members []Member
-	for key, value := range object.All() {
-		members = append(members, Member{key.Str, Value(value.Raw)})
+}
+
+// opening returns v from its first bracket on, or "" if it starts otherwise.
+func (v Value) opening(bracket byte) string {
+	if text := strings.TrimLeft(string(v), " \t\r\n"); text != "" && text[0] == bracket {
+		return text
+	}
+	return ""
+}
+
+// Members collects All.
+func (v Value) Members() (members []Member) {
+	for key, value := range v.All() {
+		members = append(members, Member{key, value})
 	}
 	return members
 }
@@ -85,10 +106,9 @@ func (v Value) Members() []Member {
 func (v Value) Member(key string) Value { return Value(v.Get(gjson.Escape(key)).Raw) }
 
 // Elements returns an array's elements.
-func (v Value) Elements() []Value {
-	var all []Value
-	for element := range gjson.Parse(string(v)).Values() {
-		all = append(all, Value(element.Raw))
+func (v Value) Elements() (all []Value) {
+	for child := range children(v.opening('[')) {
+		all = append(all, Value(child))
 	}
 	return all
 }
@@ -149,20 +169,10 @@ func TooDeep(text string) bool {
 	if strings.Count(text, "[")+strings.Count(text, "{") <= MaxDepth {
 		return false
 	}
-	depth, quoted := 0, false
-	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '"':
-			quoted = !quoted
-		case c == '\\':
-			i++
-		case quoted:
-		case c == '[' || c == '{':
-			if depth++; depth > MaxDepth {
-				return true
-			}
-		case c == ']' || c == '}':
-			depth--
+	for end := 0; end < len(text); {
+		var deepest int
+		if end, deepest = containerEnd(text, end); deepest > MaxDepth {
+			return true
 		}
 	}
 	return false

@@ -30,8 +30,8 @@ func readObject(text string) object {
 		return object{}
 	}
 	o := object{raw: text}
-	for key, value := range gjson.Parse(text).All() {
-		if o.members = append(o.members, member{key.Str, value}); len(o.members) == maxEntries {
+	for key, value := range rawjson.Value(text).All() {
+		if o.members = append(o.members, member{key, value.Parse()}); len(o.members) == maxEntries {
 			break
 		}
 	}

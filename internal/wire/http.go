@@ -9,8 +9,10 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"mcpdig/internal/exchange"
@@ -79,10 +81,29 @@ func (h *HTTP) Send(ctx context.Context, ex *exchange.Exchange, listener Listene
 	}
 }
 
-// Delete ends the session that the headers of ex name.
-func (h *HTTP) Delete(ctx context.Context, ex *exchange.Exchange) {
-	if body := h.open(ctx, http.MethodDelete, ex, Quiet{}); body != nil {
-		body.Close()
+// lingerWait lets a gateway pass a request on before it sees us leave.
+const lingerWait = 10 * time.Millisecond
+
+// Delete ends the session that the headers of ex name. The answer would change
+// nothing, so once the request is written it is not worth a round trip.
+func (h *HTTP) Delete(ex *exchange.Exchange) {
+	written, answered := make(chan struct{}), make(chan struct{})
+	wrote := sync.OnceFunc(func() { time.AfterFunc(lingerWait, func() { close(written) }) })
+	patient, cancel := context.WithTimeout(context.Background(), time.Second)
+	go func() {
+		defer close(answered)
+		defer cancel()
+		traced := httptrace.WithClientTrace(patient, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { wrote() }})
+		if body := h.open(traced, http.MethodDelete, ex, Quiet{}); body != nil {
+			body.Close()
+		}
+	}()
+	if h.Trace != (Quiet{}) {
+		written = nil // a trace shows the answer
+	}
+	select {
+	case <-written:
+	case <-answered:
 	}
 }
 
@@ -155,7 +176,7 @@ func (h *HTTP) readBody(ctx context.Context, body *body, ex *exchange.Exchange, 
 		if !blank(chunk) {
 			listener.Receiving()
 		}
-	}}, body.length)
+	}}, body.length, h.MaxSize+1)
 	if int64(len(text)) > h.MaxSize {
 		ex.Failure = TooLarge(h.MaxSize)
 		return
@@ -171,15 +192,14 @@ func (h *HTTP) readBody(ctx context.Context, body *body, ex *exchange.Exchange, 
 // maxTrustedLength is the most memory that is set aside on a header's word alone.
 const maxTrustedLength = 64 << 20
 
-// readAll holds a body once if its length is known, and twice for a moment if not.
-func readAll(r io.Reader, length int64) (string, error) {
-	if length < 0 {
-		content, err := io.ReadAll(r)
-		return string(content), err
+// readAll holds a body about once. A length below zero is unknown.
+func readAll(r io.Reader, length, limit int64) (string, error) {
+	text, chunk := lines.Text{Limit: limit}, int64(32<<10)
+	if length >= 0 {
+		text.Grow(int(min(length, maxTrustedLength)))
+		chunk = min(length+1, 256<<10)
 	}
-	var text strings.Builder
-	text.Grow(int(min(length, maxTrustedLength)))
-	_, err := io.CopyBuffer(&text, r, make([]byte, min(length+1, 256<<10)))
+	_, err := io.CopyBuffer(&text, r, make([]byte, chunk))
 	return text.String(), err
 }
 
