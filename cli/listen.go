@@ -81,7 +81,7 @@ func (a *app) listen(ctx context.Context, s session, uris []string, o listenOpti
 		}
 	}()
 	var seen uint
-	outcome := s.Listen(ctx, uris, func(e call.Event) {
+	outcome := s.Subscribe(uris, func(e call.Event) {
 		if ctx.Err() != nil {
 			return
 		}
@@ -91,7 +91,7 @@ func (a *app) listen(ctx context.Context, s session, uris []string, o listenOpti
 		if o.count > 0 && seen == o.count || a.print.Err() != nil {
 			stop()
 		}
-	})
+	}).Listen(ctx)
 	switch {
 	case outcome.Verdict.Class != verdict.OK:
 		a.get = "" // it is a path into events

@@ -67,9 +67,10 @@ func (w *watcher) listen(ctx context.Context) *listener {
 	l := &listener{cancel: cancel, done: make(chan struct{})}
 	config := w.config
 	config.Authorizer, config.Notice, config.Client.Notify = nil, nil, w.held.config.Client.Notify
+	subscribed := w.held.With(config).Subscribe(nil, w.show) // before the prompt, so that nothing after it is missed
 	go func() {
 		defer close(l.done)
-		l.again = w.held.With(config).Listen(ctx, nil, w.show).Verdict.Class == verdict.TransportError
+		l.again = subscribed.Listen(ctx).Verdict.Class == verdict.TransportError
 	}()
 	return l
 }

@@ -29,9 +29,9 @@ type handover struct {
 	ClientSecret string     `json:"client_secret"`
 	PrivateKey   string     `json:"private_key_pem"`
 	WorkloadJWT  string     `json:"valid_jwt"`
-	IdPToken     string     `json:"idp_id_token"`
-	IdPIssuer    string     `json:"idp_issuer"`
-	IdPClientID  string     `json:"idp_client_id"`
+	IDPToken     string     `json:"idp_id_token"`
+	IDPIssuer    string     `json:"idp_issuer"`
+	IDPClientID  string     `json:"idp_client_id"`
 	ToolCalls    []toolCall `json:"toolCalls"`
 }
 
@@ -79,7 +79,7 @@ func drive(server string) error {
 	}
 	m := mcpdig{server: server, flags: given.flags(os.Getenv("MCP_CONFORMANCE_SCENARIO"), keyFile), env: []string{
 		"MCPDIG_HOME=" + home, "BROWSER=" + shellword.Join(os.Args[0], "visit"),
-		"CLIENT_SECRET=" + given.ClientSecret, "ASSERTION=" + cmp.Or(given.WorkloadJWT, given.IdPToken),
+		"CLIENT_SECRET=" + given.ClientSecret, "ASSERTION=" + cmp.Or(given.WorkloadJWT, given.IDPToken),
 	}}
 	return m.useEverything(given.ToolCalls)
 }
@@ -98,7 +98,7 @@ func (h handover) flags(scenario, keyFile string) []string {
 	add(h.ClientSecret != "", "--client-secret-env", "CLIENT_SECRET")
 	add(h.PrivateKey != "", "--private-key", keyFile)
 	add(h.WorkloadJWT != "", "--grant", "jwt-bearer", "--assertion-env", "ASSERTION")
-	add(h.IdPToken != "", "--grant", "id-jag", "--assertion-env", "ASSERTION", "--idp-issuer", h.IdPIssuer, "--idp-client-id", h.IdPClientID)
+	add(h.IDPToken != "", "--grant", "id-jag", "--assertion-env", "ASSERTION", "--idp-issuer", h.IDPIssuer, "--idp-client-id", h.IDPClientID)
 	add(strings.Contains(scenario, "client-credentials"), "--grant", "client-credentials")
 	add(strings.Contains(scenario, "dpop"), "--dpop")
 	return flags

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -96,7 +97,7 @@ func TestEveryCommandsHelpHasExamples(t *testing.T) {
 		_, below, _ := strings.Cut(help, "Examples:")
 		for _, found := range listed.FindAllStringSubmatch(below, -1) {
 			if found[1] != "help" && len(path) < 2 {
-				visit(append(path[:len(path):len(path)], found[1])...)
+				visit(append(slices.Clip(path), found[1])...)
 			}
 		}
 	}

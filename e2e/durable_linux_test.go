@@ -53,6 +53,7 @@ func TestAKillOrAFullDiskLeavesTheOldStateOrTheNew(t *testing.T) {
 				largest = max(largest, len(content))
 			}
 			o.kills(steps)
+			o.killsInARow()
 			o.fullDisks(largest)
 		})
 	}
@@ -77,16 +78,20 @@ func (o ordeal) kills(steps int) {
 		if r.exit != -1 {
 			r.failf("the kill at step %d never came", step)
 		}
-		if step == 1 {
-			o.suffer(mishap{killAt: 2, room: plenty}, o.args, o.dialogue)
-			if drafts := o.drafts(); len(drafts) > 1 {
-				r.failf("two kills left %q", drafts)
-			}
-		}
 		seen[o.recovers(r, o.midway, o.afterKill)]++
 	}
 	o.sawBoth("kills", seen)
 	o.t.Logf("%d steps", steps)
+}
+
+func (o ordeal) killsInARow() {
+	o.restore()
+	o.suffer(mishap{killAt: 1, room: plenty}, o.args, o.dialogue)
+	r, _ := o.suffer(mishap{killAt: 2, room: plenty}, o.args, o.dialogue)
+	if drafts := o.drafts(); len(drafts) > 1 {
+		r.failf("two kills left %q", drafts)
+	}
+	o.recovers(r, o.midway, o.afterKill)
 }
 
 func (o ordeal) fullDisks(largest int) {

@@ -291,6 +291,6 @@ func TestLeakFromNoPrompt(t *testing.T) {
 	for _, line := range []string{"call t " + shellword.Join(tr.items()...), "call t note=" + tr.marker("token")} {
 		shell.answer("> ", line+" --get class").expect("ok\n")
 	}
-	tr.swept(`-wal$`, `shell`)
+	tr.swept(`\.inbox$`, `shell`)
 	tr.repeated(shell.expect("> ").press(ctrlD).wait(), "argument", "token")
 }

@@ -349,7 +349,7 @@ func TestListenLeavesCallsAlone(t *testing.T) {
 		events := make(chan call.Event, 16)
 		go func() {
 			defer close(events)
-			s.Listen(ctx, nil, func(e call.Event) { events <- e })
+			s.Subscribe(nil, func(e call.Event) { events <- e }).Listen(ctx)
 		}()
 		<-events // listening
 

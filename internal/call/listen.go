@@ -22,10 +22,11 @@ const (
 	steadyAfter = 10 * time.Second
 )
 
-// A listener is one Listen, over all of its connections.
-type listener struct {
+// A Listener hears a server's notifications, over as many connections as that takes.
+type Listener struct {
 	*Session
-	uris []string
+	uris         []string
+	subscription *client.Subscription
 
 	// mu keeps events apart, and in order.
 	mu   sync.Mutex
@@ -35,21 +36,25 @@ type listener struct {
 	since     time.Time
 }
 
-// Listen hands emit each notification, one at a time, and words of its own on
-// how listening goes. It runs beside the session's calls, whose progress and
-// logs it leaves to them, and connects again when the stream breaks. The outcome
-// is ok if ctx ended it. End ctx before closing the session.
-func (s *Session) Listen(ctx context.Context, uris []string, emit func(Event)) Outcome {
+// Subscribe hands emit each notification from now on, one at a time, and words of
+// its own on how listening goes. Progress and logs are left to the session's calls.
+func (s *Session) Subscribe(uris []string, emit func(Event)) *Listener {
 	s.client.Distrust() // the two eras listen in ways that have nothing in common
-	l := &listener{Session: s, uris: uris, emit: emit}
-	subscription := s.client.Subscribe(uris, l.heard)
+	l := &Listener{Session: s, uris: uris, emit: emit}
+	l.subscription = s.client.Subscribe(uris, l.heard)
+	return l
+}
+
+// Listen asks the server for notifications, and connects again when the stream breaks.
+// The outcome is ok if ctx ended it. End ctx before closing the session.
+func (l *Listener) Listen(ctx context.Context) Outcome {
 	defer l.mute()
-	defer subscription.Close()
+	defer l.subscription.Close()
 
 	var before verdict.Verdict
 	for breaks := 0; ; breaks++ {
 		began := time.Now()
-		j := l.hold(ctx, subscription)
+		j := l.hold(ctx)
 		since := l.listeningSince()
 		switch {
 		case ctx.Err() != nil && (!since.IsZero() || errors.Is(ctx.Err(), context.Canceled)):
@@ -71,27 +76,27 @@ func (s *Session) Listen(ctx context.Context, uris []string, emit func(Event)) O
 }
 
 // hold listens on one connection, mending what keeps it from starting.
-func (l *listener) hold(ctx context.Context, subscription *client.Subscription) *job {
+func (l *Listener) hold(ctx context.Context) *job {
 	j := l.newJob(client.Request{Method: mcp.Listen})
 	since := l.listeningSince()
 	if !since.IsZero() {
 		j.mended.retries = l.config.Retries // Listen does the waiting from now on
 	}
 	for {
-		if j.add(subscription.Hold(ctx, l.agreed)); l.listeningSince() != since || !j.mend(ctx) {
+		if j.add(l.subscription.Hold(ctx, l.agreed)); l.listeningSince() != since || !j.mend(ctx) {
 			return j
 		}
 	}
 }
 
-func (l *listener) listeningSince() time.Time {
+func (l *Listener) listeningSince() time.Time {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.since
 }
 
 // mute drops what is still under way when Listen returns.
-func (l *listener) mute() {
+func (l *Listener) mute() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.emit = func(Event) {}

@@ -14,7 +14,7 @@ import (
 	"mcpdig/internal/wire"
 )
 
-func (l *listener) heard(m wire.Message) {
+func (l *Listener) heard(m wire.Message) {
 	e := Event{Kind: EventNotification, Method: m.Method, Params: m.Params}
 	switch m.Method {
 	case mcp.ToolsChanged:
@@ -34,7 +34,7 @@ func (l *listener) heard(m wire.Message) {
 }
 
 // toolsChanged spares later commands the stale list too.
-func (l *listener) toolsChanged() {
+func (l *Listener) toolsChanged() {
 	if l.config.Cache != nil && !l.knownTools().Fetched.IsZero() {
 		l.config.Cache.KeepListing(mcp.ListTools, cache.Listing{})
 	}
@@ -42,7 +42,7 @@ func (l *listener) toolsChanged() {
 }
 
 // agreed says what the server will tell of and, unless that is as before, what not.
-func (l *listener) agreed(a client.Agreement) {
+func (l *Listener) agreed(a client.Agreement) {
 	l.mu.Lock()
 	before := l.agreement
 	if !a.Empty() {
@@ -78,7 +78,7 @@ func topics(a client.Agreement) []string {
 }
 
 // tellRefusals passes over the lists that the server does not have.
-func (l *listener) tellRefusals(a client.Agreement) {
+func (l *Listener) tellRefusals(a client.Agreement) {
 	silent := slices.DeleteFunc(mcp.Filter{Tools: true, Resources: true, Prompts: true}.Lists(), func(list string) bool {
 		return slices.Contains(a.Lists(), list) || !a.Server.Capabilities.Get(list).Exists()
 	})
@@ -97,7 +97,7 @@ func (l *listener) tellRefusals(a client.Agreement) {
 	}
 }
 
-func (l *listener) tell(e Event) {
+func (l *Listener) tell(e Event) {
 	h := hider{secrets: l.config.Secrets}
 	e.Method, e.URI, e.Message = h.text(e.Method), h.text(secret.URL(e.URI)), h.text(e.Message)
 	e.Params = rawjson.Value(h.text(secret.JSON(string(e.Params))))

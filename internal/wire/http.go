@@ -99,7 +99,7 @@ func (h *HTTP) Delete(ex *exchange.Exchange) {
 		}
 	}()
 	if h.Trace != (Quiet{}) {
-		written = nil // a trace shows the answer
+		<-answered // a trace shows the answer
 	}
 	select {
 	case <-written:

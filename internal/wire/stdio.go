@@ -10,11 +10,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpdig/internal/secret"
-
 	"mcpdig/internal/exchange"
 	"mcpdig/internal/lines"
 	"mcpdig/internal/rawjson"
+	"mcpdig/internal/secret"
 )
 
 // lastWordsWait is how long a server's end waits for its other signs: the exit
@@ -43,9 +42,9 @@ func StartStdio(command Command, options Options, listener Listener) (*Stdio, *e
 	if t.process, err = Start(command, &t.stderr); err != nil {
 		return nil, &exchange.Failure{Code: exchange.SpawnFailed, Message: err.Error()}
 	}
-	read := make(chan error, 1)
-	go func() { read <- t.read() }()
-	go func() { t.end(t.awaitEnd(read)) }()
+	overflowed := make(chan bool, 1)
+	go func() { overflowed <- errors.Is(t.read(), lines.ErrTooLong) }()
+	go func() { t.end(t.awaitEnd(overflowed)) }()
 	return t, nil
 }
 
@@ -67,10 +66,11 @@ func (t *Stdio) read() error {
 	}
 }
 
-func (t *Stdio) awaitEnd(read <-chan error) *exchange.Failure {
+// awaitEnd takes the end of stdout from read, which says whether a line was too long.
+func (t *Stdio) awaitEnd(read <-chan bool) *exchange.Failure {
 	select {
-	case err := <-read:
-		if errors.Is(err, lines.ErrTooLong) {
+	case overflowed := <-read:
+		if overflowed {
 			t.hurry.Store(true)
 			return TooLarge(t.options.MaxSize)
 		}
