@@ -20,7 +20,6 @@ import (
 // addCompletion teaches the commands under root what their operands and flags
 // can be. Only a Tab pays for that.
 func (a *app) addCompletion(root *cobra.Command) {
-	root.AddCommand(a.completionCommand())
 	if len(a.args) == 0 {
 		return
 	}

@@ -28,11 +28,10 @@ func scripts() map[string]string {
 
 func shells() []string { return slices.Sorted(maps.Keys(scripts())) }
 
-func (a *app) completionCommand() *cobra.Command {
+func (a *app) completionCommand(flagSets) *cobra.Command {
 	return &cobra.Command{
-		Use:     "completion SHELL",
-		GroupID: "Set up",
-		Short:   "Print the Tab completion script for a shell",
+		Use:   "completion SHELL",
+		Short: "Print the Tab completion script for a shell",
 		Long: `Print the Tab completion script for bash, zsh, fish or powershell.
 
 Tab completes servers, tools, arguments and their values, prompts, resources,

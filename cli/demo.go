@@ -15,7 +15,7 @@ import (
 	"mcpdig/internal/call"
 )
 
-func (a *app) demoCommand() *cobra.Command {
+func (a *app) demoCommand(flagSets) *cobra.Command {
 	var address string
 	var stdio bool
 	var served fixtures.Options

@@ -33,25 +33,16 @@ SERVER is a URL, "stdio:COMMAND LINE", a name that "mcpdig servers" lists, or
 	root.SetFlagErrorFunc(flagError)
 	cobra.EnableCommandSorting = false
 
-	f := a.flagSets()
-	a.shared = f
-	group := func(title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: title, Title: title})
-		for _, command := range commands {
-			command.GroupID = title
-			root.AddCommand(command)
+	a.shared = a.flagSets()
+	for _, e := range a.neededCommands() {
+		if !root.ContainsGroup(e.group) {
+			root.AddGroup(&cobra.Group{ID: e.group, Title: e.group})
 		}
+		command := e.build(a, a.shared)
+		command.GroupID = e.group
+		root.AddCommand(command)
 	}
-	group("Look around", a.infoCommand(f), a.toolsCommand(f), a.resourcesCommand(f), a.promptsCommand(f))
-	group("Call", a.callCommand(f), a.readCommand(f), a.promptCommand(f), a.rpcCommand(f), a.rawCommand(f))
-	group("Stay connected", a.shellCommand(f), a.listenCommand(f), a.taskCommand(f))
-	group("Investigate", a.explainCommand(f), a.historyCommand(f), a.showCommand(f), a.replayCommand(f),
-		a.exportCommand(f), a.importCommand(f), a.proxyCommand(f), a.serveCommand(f))
-	group("Assert", a.testCommand(f), a.checkCommand(f), a.snapshotCommand(f), a.diffCommand(f), a.benchCommand(f))
-	group("Sign in", a.loginCommand(f), a.logoutCommand(f), a.authCommand(f))
-	group("Set up", a.serversCommand(f), a.demoCommand(), a.versionCommand())
-	root.SetHelpCommandGroupID("Set up")
-	root.SetCompletionCommandGroupID("Set up")
+	root.CompletionOptions.DisableDefaultCmd = true
 	a.addCompletion(root)
 	return root
 }

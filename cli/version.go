@@ -25,7 +25,7 @@ var version = sync.OnceValue(func() string {
 	return "devel"
 })
 
-func (a *app) versionCommand() *cobra.Command {
+func (a *app) versionCommand(flagSets) *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print the version",
