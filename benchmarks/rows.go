@@ -75,11 +75,11 @@ func (l *lab) loopback() {
 
 func (l *lab) large() {
 	const size = 11e6
-	url := l.server()
+	url := l.server("-canned")
 	for _, shape := range []struct{ tool, name, path string }{
 		{"prose", "text", "class"}, {"rows", "JSON as text", "data.total"}, {"structured", "text and `structuredContent`", "data.total"},
 	} {
-		f := l.race(11, l.curl(url, shape.tool, "{}"), l.mcpdig("call", url, shape.tool), l.mcpdig("call", url, shape.tool, "--get", shape.path))
+		f := l.race(21, l.curl(url, shape.tool, "{}"), l.mcpdig("call", url, shape.tool), l.mcpdig("call", url, shape.tool, "--get", shape.path))
 		for i, work := range []string{"An 11 MB reply of " + shape.name + ", piped", "The same, with `--get`"} {
 			ours := f[i+1]
 			l.row(work, fmt.Sprintf("%v, %d MiB", ours, ours.memory>>20), fmt.Sprint("curl ", f[0]),

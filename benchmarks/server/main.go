@@ -19,6 +19,7 @@ import (
 func main() {
 	stdio := flag.Bool("stdio", false, "serve over stdin and stdout")
 	stateful := flag.Bool("stateful", false, "keep sessions, as a 2025 server does")
+	repeats := flag.Bool("canned", false, "answer a request seen before with the same bytes")
 	tools := flag.Int("tools", 0, "list this many more tools")
 	roundTrip := flag.Duration("rtt", 0, "delay each round trip by this much")
 	flag.Parse()
@@ -33,8 +34,12 @@ func main() {
 		address = delayed(address, *roundTrip)
 	}
 	fmt.Printf("http://%s/mcp\n", address)
-	log.Fatal(http.Serve(listener, mcp.NewStreamableHTTPHandler(
-		func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: !*stateful})))
+	var handler http.Handler = mcp.NewStreamableHTTPHandler(
+		func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{Stateless: !*stateful})
+	if *repeats {
+		handler = canned(handler)
+	}
+	log.Fatal(http.Serve(listener, handler))
 }
 
 func listen() net.Listener {
