@@ -46,6 +46,7 @@ type Inbox struct {
 func NewInbox(path string, limits Limits) *Inbox {
 	in := &Inbox{path: path, limits: limits}
 	in.glance = sync.OnceValues(in.readHeader)
+	go rowOf(record.Record{}).entry() // encoding/json studies each type once, which need not hold up the call
 	return in
 }
 
@@ -75,8 +76,10 @@ func (in *Inbox) Put(r record.Record) error {
 	if _, err := in.glance(); err != nil {
 		return err
 	}
-	size, err := in.append(rowOf(r).entry())
-	if size > fullInbox && in.collecting.TryLock() {
+	entry := rowOf(r).entry()
+	size, err := in.append(entry)
+	// An inbox that a reply fills is left to the next call, which collects it while it waits for its own.
+	if size-int64(len(entry)) > fullInbox && in.collecting.TryLock() {
 		go func() {
 			defer in.collecting.Unlock()
 			in.collect()

@@ -49,13 +49,13 @@ type Text struct {
 	Limit int64
 }
 
-// Write grows eightfold: room that is never written takes no memory, while each
+// Write grows 32-fold: room that is never written takes no memory, while each
 // copy on the way to a large size does.
 func (t *Text) Write(p []byte) (int, error) {
 	if size := t.Len() + len(p); size > t.Cap() && t.Len() > 0 {
 		collected := t.String()
 		t.Reset()
-		t.Grow(int(min(8*int64(size), t.Limit)))
+		t.Grow(int(min(32*int64(size), t.Limit)))
 		t.WriteString(collected)
 	}
 	return t.Builder.Write(p)

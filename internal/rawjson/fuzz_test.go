@@ -11,7 +11,10 @@ import (
 
 func FuzzValue(f *testing.F) {
 	f.Add(` {"a.b": [1e3, -0.0, "\u00e9\ud800"], "": {"\"": null}} `)
-	f.Add(`[1, 2`)
+	for _, malformed := range []string{`[1, 2`, `[1,]`, `{"a":1,}`, `{"a" 1}`, `01`, `-`, `1.`, `1e+`, `.5`, `tru`, `[] []`, `{]`,
+		`"a long text with \x in it"`, `"\u12g4"`, `"\u+123"`, "\"a long text with a\ttab\"", `"\"`} {
+		f.Add(malformed)
+	}
 	f.Fuzz(func(t *testing.T, text string) {
 		valid := rawjson.Valid(text)
 		if valid != (json.Valid([]byte(text)) && !rawjson.TooDeep(text)) {

@@ -72,26 +72,12 @@ type Member struct {
 // All yields an object's members in order, and nothing if v is no object.
 func (v Value) All() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
-		var key Value
-		for child := range children(v.opening('{')) {
-			if key == "" {
-				key = Value(child)
-				continue
-			}
-			if key[0] != '"' || !yield(key.Parse().Str, Value(child)) {
+		for key, member := range (Outline{Value: v}).All() {
+			if !yield(key, member.Value) {
 				return
 			}
-			key = ""
 		}
 	}
-}
-
-// opening returns v from its first bracket on, or "" if it starts otherwise.
-func (v Value) opening(bracket byte) string {
-	if text := strings.TrimLeft(string(v), " \t\r\n"); text != "" && text[0] == bracket {
-		return text
-	}
-	return ""
 }
 
 // Members collects All.
@@ -107,8 +93,8 @@ func (v Value) Member(key string) Value { return Value(v.Get(gjson.Escape(key)).
 
 // Elements returns an array's elements.
 func (v Value) Elements() (all []Value) {
-	for child := range children(v.opening('[')) {
-		all = append(all, Value(child))
+	for element := range (Outline{Value: v}).Elements() {
+		all = append(all, element.Value)
 	}
 	return all
 }
@@ -155,25 +141,4 @@ func Array(elements ...Value) Value {
 	}
 	b.WriteByte(']')
 	return Value(b.String())
-}
-
-// MaxDepth is the deepest nesting that counts as JSON. The libraries that walk
-// a document recurse, so this keeps a hostile one from exhausting the stack.
-const MaxDepth = 1000
-
-// Valid reports whether text is one JSON value, nested at most MaxDepth deep.
-func Valid(text string) bool { return !TooDeep(text) && gjson.Valid(text) }
-
-// TooDeep reports whether text nests past MaxDepth.
-func TooDeep(text string) bool {
-	if strings.Count(text, "[")+strings.Count(text, "{") <= MaxDepth {
-		return false
-	}
-	for end := 0; end < len(text); {
-		var deepest int
-		if end, deepest = containerEnd(text, end); deepest > MaxDepth {
-			return true
-		}
-	}
-	return false
 }

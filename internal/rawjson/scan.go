@@ -1,132 +1,160 @@
 package rawjson
 
-import (
-	"iter"
-	"strconv"
-	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
+import "strings"
 
-	"github.com/tidwall/gjson"
+// MaxDepth is the deepest nesting that counts as JSON. The libraries that walk
+// a document recurse, so this keeps a hostile one from exhausting the stack.
+const MaxDepth = 1000
+
+// An outline reaches as deep as the text of a tool's reply. Shorter values are cheaper to scan again.
+const (
+	outlineDepth = 4
+	longValue    = 4 << 10
 )
 
-// gjson decodes every string that it passes, through two copies. A tool's reply
-// is mostly one huge string, so its outline is read here, with none.
+// Valid reports whether text is one JSON value, nested at most MaxDepth deep.
+func Valid(text string) bool { return Read(text).Value != "" }
 
-// children yields the texts inside a container: an array's elements, or an
-// object's keys and values in turn. On malformed text it gets as far as it can.
-func children(container string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for i := 1; i < len(container); {
-			switch c := container[i]; {
-			case c == '}' || c == ']':
-				return
-			case c <= ' ' || c == ',' || c == ':':
-				i++
-			default:
-				end := valueEnd(container, i)
-				if !yield(container[i:end]) {
-					return
-				}
-				i = end
+// Read outlines text, less its outer spacing. Unless text is Valid, the Value is absent.
+func Read(text string) Outline {
+	s, start := scanner{text: text}, skipSpace(text, 0)
+	end := s.value(start, 0)
+	if end == malformed || skipSpace(text, end) < len(text) {
+		return Outline{}
+	}
+	return Outline{Value(text[start:end]), start, s.ends}
+}
+
+// Each step of a scanner takes the offset of a value, and returns that of its end, or malformed.
+type scanner struct {
+	text string
+	ends map[int]int
+}
+
+const malformed = -1
+
+func (s *scanner) value(start, depth int) (end int) {
+	switch c := at(s.text, start); c {
+	case '"':
+		end = s.string(start)
+	case '{', '[':
+		end = s.container(start, depth+1)
+	case 't':
+		return s.word(start, "true")
+	case 'f':
+		return s.word(start, "false")
+	case 'n':
+		return s.word(start, "null")
+	default:
+		return s.number(start)
+	}
+	if end-start >= longValue && depth > 0 && depth <= outlineDepth {
+		if s.ends == nil {
+			s.ends = map[int]int{}
+		}
+		s.ends[start] = end
+	}
+	return end
+}
+
+func (s *scanner) container(start, depth int) int {
+	text, closer := s.text, s.text[start]+('}'-'{') // ] is as far from [
+	i := skipSpace(text, start+1)
+	switch {
+	case depth > MaxDepth:
+		return malformed
+	case at(text, i) == closer:
+		return i + 1
+	}
+	for {
+		if closer == '}' {
+			if i = s.key(i); i == malformed {
+				return malformed
 			}
+		}
+		if i = s.value(i, depth); i == malformed {
+			return malformed
+		}
+		switch i = skipSpace(text, i); at(text, i) {
+		case ',':
+			i = skipSpace(text, i+1)
+		case closer:
+			return i + 1
+		default:
+			return malformed
 		}
 	}
 }
 
-func valueEnd(text string, start int) int {
-	switch text[start] {
-	case '"':
-		return stringEnd(text, start)
-	case '{', '[':
-		end, _ := containerEnd(text, start)
+// key goes on to the start of the key's value.
+func (s *scanner) key(start int) int {
+	if at(s.text, start) != '"' {
+		return malformed
+	}
+	end, sound := stringEnd(s.text, start)
+	if end = skipSpace(s.text, end); !sound || at(s.text, end) != ':' {
+		return malformed
+	}
+	return skipSpace(s.text, end+1)
+}
+
+func (s *scanner) string(start int) int {
+	if end, sound := stringEnd(s.text, start); sound {
 		return end
 	}
-	if size := strings.IndexAny(text[start+1:], ",]} \t\r\n"); size >= 0 {
-		return start + 1 + size
-	}
-	return len(text)
+	return malformed
 }
 
-// containerEnd also says how deep the container nests.
-func containerEnd(text string, start int) (end, deepest int) {
-	for i, depth := start, 0; i < len(text); i++ {
-		switch text[i] {
-		case '"':
-			i = stringEnd(text, i) - 1
-		case '{', '[':
-			depth++
-			deepest = max(deepest, depth)
-		case '}', ']':
-			if depth--; depth == 0 {
-				return i + 1, deepest
-			}
+func (s *scanner) word(start int, word string) int {
+	if strings.HasPrefix(s.text[start:], word) {
+		return start + len(word)
+	}
+	return malformed
+}
+
+func (s *scanner) number(i int) int {
+	if at(s.text, i) == '-' {
+		i++
+	}
+	if at(s.text, i) == '0' {
+		i++
+	} else {
+		i = s.digits(i)
+	}
+	if at(s.text, i) == '.' {
+		i = s.digits(i + 1)
+	}
+	if c := at(s.text, i); c == 'e' || c == 'E' {
+		if i++; at(s.text, i) == '+' || at(s.text, i) == '-' {
+			i++
 		}
+		i = s.digits(i)
 	}
-	return len(text), deepest
+	return i
 }
 
-func stringEnd(text string, start int) int {
-	for i := start + 1; i < len(text); i++ {
-		if c := text[i]; c == '"' {
-			return i + 1
-		} else if c == '\\' {
-			// JSON inside a string has its quotes close together; prose has long runs with none.
-			if i++; i < len(text) && text[i] != '"' {
-				i += plainRun(text[i+1:])
-			}
-		}
+func (s *scanner) digits(start int) int {
+	end := start
+	for at(s.text, end)-'0' < 10 {
+		end++
 	}
-	return len(text)
+	if end == start {
+		return malformed
+	}
+	return end
 }
 
-// plainRun measures the text that surely does not end a string, less the backslashes at its end.
-func plainRun(text string) int {
-	return len(strings.TrimRight(text[:max(strings.IndexByte(text, '"'), 0)], `\`))
+// at returns 0, which no JSON holds, for an offset outside text.
+func at(text string, i int) byte {
+	if uint(i) < uint(len(text)) {
+		return text[i]
+	}
+	return 0
 }
 
-// Parse is gjson.Parse, with one copy of a string that has escapes.
-func (v Value) Parse() gjson.Result {
-	if len(v) < 2 || v[0] != '"' || v[len(v)-1] != '"' {
-		return gjson.Parse(string(v))
+func skipSpace(text string, i int) int {
+	for i < len(text) && text[i] <= ' ' && (text[i] == ' ' || text[i] == '\n' || text[i] == '\t' || text[i] == '\r') {
+		i++
 	}
-	return gjson.Result{Type: gjson.String, Raw: string(v), Str: unescape(string(v[1 : len(v)-1]))}
-}
-
-func unescape(text string) string {
-	run, rest, escaped := strings.Cut(text, `\`)
-	if !escaped {
-		return text
-	}
-	var b strings.Builder
-	for b.Grow(len(text)); escaped && rest != ""; run, rest, escaped = strings.Cut(rest, `\`) {
-		b.WriteString(run)
-		if rest[0] != 'u' {
-			b.WriteByte(escapes[rest[0]])
-			rest = rest[1:]
-			continue
-		}
-		r, size := unicodeEscape(rest)
-		b.WriteRune(r)
-		rest = rest[size:]
-	}
-	b.WriteString(run)
-	return b.String()
-}
-
-var escapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-
-// unicodeEscape reads uXXXX, and a second escape with it where the two are a surrogate pair.
-func unicodeEscape(text string) (r rune, size int) {
-	const one, two = len(`u0000`), len(`u0000\u0000`)
-	unit := func(at int) rune {
-		n, _ := strconv.ParseUint(text[at:min(at+4, len(text))], 16, 16)
-		return rune(n)
-	}
-	if r = unit(1); utf16.IsSurrogate(r) && len(text) >= two && text[one:one+2] == `\u` {
-		if pair := utf16.DecodeRune(r, unit(one+2)); pair != utf8.RuneError {
-			return pair, two
-		}
-	}
-	return r, min(one, len(text))
+	return i
 }

@@ -2,6 +2,7 @@ package rawjson
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -11,7 +12,7 @@ import (
 func FuzzScanningAgreesWithTheStandardLibrary(f *testing.F) {
 	for _, seed := range []string{
 		` { "a" : "x\\" , "b\n":[1, {"c":"]}"} ,"\"\\\"", true],"d":-1.5e3 } `, `["\n\\\\","\t a\\\" b",null]`,
-		`["\ud83d\ude00 \ud83d \ude00\u0041 \ud83d\u0041 \u00e9\/\b\f"]`, `{"a":"\`, `{"a":"\u12`, `{"a":[}`, `{"a"`, `[`, `"`,
+		`["\ud83d\ude00 \ud83d \ude00\u0041 \ud83d\u0041 \u00e9\/\b\f"]`, `["a long run of plain text, then\u00e9 \n, é and \\"]`, `{"a":"\`, `{"a":"\u12`, `{"a":[}`, `{"a"`, `[`, `"`,
 	} {
 		f.Add(seed)
 	}
@@ -42,4 +43,35 @@ func FuzzScanningAgreesWithTheStandardLibrary(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAnOutlineFindsWhatAScanFinds(t *testing.T) {
+	long := Quote(strings.Repeat(`"]}\`, longValue))
+	nested := long
+	for range outlineDepth + 2 {
+		nested = Value("").With("before", "[1, {}]").With("inner", " "+Array("0", nested, long)).With("after", long)
+	}
+	var compare func(outlined Outline)
+	compare = func(outlined Outline) {
+		var found []Value
+		for _, inner := range outlined.All() {
+			found = append(found, inner.Value)
+			compare(inner)
+		}
+		for inner := range outlined.Elements() {
+			found = append(found, inner.Value)
+			compare(inner)
+		}
+		want := outlined.Value.Elements()
+		for _, m := range outlined.Value.Members() {
+			want = append(want, m.Value)
+		}
+		if !slices.Equal(found, want) {
+			t.Fatalf("in %.40s the outline finds %.40q, want %.40q", outlined.Value, found, want)
+		}
+	}
+	outlined := Read("\n " + string(nested))
+	if compare(outlined); len(outlined.ends) == 0 {
+		t.Error("no end was noted")
+	}
 }

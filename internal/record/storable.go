@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// MaxBody is how much of one body is stored.
-	MaxBody = 1 << 20
-	// maxArgument is what one argument may take of a request that is past MaxBody.
-	maxArgument = 64 << 10
-	cutMark     = "[cut: "
+	// maxBody is the largest body that is stored whole.
+	maxBody = 1 << 20
+	// maxPart is what is kept of a larger one, or of each of its arguments: enough to tell what it was.
+	maxPart = 64 << 10
+	cutMark = "[cut: "
 )
 
 // Withheld reports whether stored text has lost something to hiding or cutting.
@@ -24,10 +24,10 @@ func Withheld(text string) bool {
 }
 
 func storable(ex exchange.Exchange) exchange.Exchange {
-	if size := len(ex.Request.Body); size > MaxBody {
+	if size := len(ex.Request.Body); size > maxBody {
 		ex.Request.Body, ex.Request.CutFrom = cut(withoutLongArguments(ex.Request.Body)), size
 	}
-	if size := len(ex.Response.Body); size > MaxBody {
+	if size := len(ex.Response.Body); size > maxBody {
 		ex.Response.Body, ex.Response.CutFrom = cut(ex.Response.Body), size
 	}
 	// A tool may hand out a credential, which its caller needs and history does not.
@@ -40,7 +40,12 @@ func storable(ex exchange.Exchange) exchange.Exchange {
 	return ex
 }
 
-func cut(body string) string { return strings.ToValidUTF8(body[:min(len(body), MaxBody)], "") }
+func cut(body string) string {
+	if len(body) <= maxBody {
+		return body
+	}
+	return strings.ToValidUTF8(body[:maxPart], "")
+}
 
 // withoutLongArguments keeps a request readable, so that a replay needs only the long arguments again.
 func withoutLongArguments(body string) string {
@@ -59,7 +64,7 @@ func withoutLongArguments(body string) string {
 }
 
 func shortened(value rawjson.Value) rawjson.Value {
-	if len(value) <= maxArgument {
+	if len(value) <= maxPart {
 		return value
 	}
 	return rawjson.Quote(fmt.Sprintf("%s%d bytes]", cutMark, len(value)))

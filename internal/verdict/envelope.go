@@ -16,7 +16,7 @@ func (j *judge) noteEnvelope(e envelope) {
 	v.UpstreamRequestID = j.noteID("payload", scalarText(e.first(d.RequestID, isScalarText)))
 	j.noteUpstreamID(e.object)
 
-	relayedWait := readObject(e.get("headers").Raw).loosely("retryafter").value
+	relayedWait := e.child("headers").loosely("retryafter").value
 	wait := cmp.Or(scalarText(relayedWait), scalarText(e.first(d.RetryAfter, isScalarText)))
 	v.RetryAfter = cmp.Or(parseWait(wait, answeredAt(j.last)), v.RetryAfter)
 

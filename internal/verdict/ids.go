@@ -70,7 +70,7 @@ func (j *judge) noteID(source, id string) string {
 // noteUpstreamID records the ids that a payload holds: among the headers that
 // it relays, at its top level, or in its error.
 func (j *judge) noteUpstreamID(payload object) {
-	for _, place := range []object{readObject(payload.get("headers").Raw), payload, readObject(payload.get("error").Raw)} {
+	for _, place := range []object{payload.child("headers"), payload, payload.child("error")} {
 		for _, key := range idKeys {
 			if m := place.loosely(key); m.value.Type == gjson.String || m.value.Type == gjson.Number {
 				j.v.UpstreamRequestID = cmp.Or(j.v.UpstreamRequestID, j.noteID("payload:"+m.key, scalarText(m.value)))

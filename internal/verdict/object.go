@@ -20,30 +20,55 @@ type object struct {
 const maxEntries = 100_000
 
 type member struct {
-	key   string
-	value gjson.Result
+	key     string
+	value   gjson.Result
+	outline rawjson.Outline
 }
 
 // readObject takes valid JSON. Anything but an object gives the zero object.
-func readObject(text string) object {
+func readObject(text string) object { return objectOf(rawjson.Outline{Value: rawjson.Value(text)}) }
+
+// parseObject takes any text.
+func parseObject(text string) object {
 	if !startsWith(text, '{') {
 		return object{}
 	}
-	o := object{raw: text}
-	for key, value := range rawjson.Value(text).All() {
-		if o.members = append(o.members, member{key, value.Parse()}); len(o.members) == maxEntries {
+	return objectOf(rawjson.Read(text))
+}
+
+func objectOf(outline rawjson.Outline) object {
+	if !startsWith(string(outline.Value), '{') {
+		return object{}
+	}
+	o := object{raw: string(outline.Value)}
+	for key, inner := range outline.All() {
+		if o.members = append(o.members, member{key, inner.Value.Parse(), inner}); len(o.members) == maxEntries {
 			break
 		}
 	}
 	return o
 }
 
-// parseObject takes any text.
-func parseObject(text string) object {
-	if !startsWith(text, '{') || !rawjson.Valid(text) {
-		return object{}
+func (o object) outline(key string) rawjson.Outline {
+	for _, m := range o.members {
+		if m.key == key {
+			return m.outline
+		}
 	}
-	return readObject(text)
+	return rawjson.Outline{Value: rawjson.Value(o.get(key).Raw)} // it may lie past maxEntries
+}
+
+// child returns the object under key.
+func (o object) child(key string) object { return objectOf(o.outline(key)) }
+
+// children returns an object for each item of the array under key, up to maxEntries.
+func (o object) children(key string) (all []object) {
+	for item := range o.outline(key).Elements() {
+		if all = append(all, objectOf(item)); len(all) == maxEntries {
+			break
+		}
+	}
+	return all
 }
 
 func (o object) exists() bool { return o.raw != "" }
@@ -101,14 +126,7 @@ func startsWith(text string, c byte) bool {
 }
 
 // asJSON returns text without its outer spacing if it is JSON, else "".
-func asJSON(text string) rawjson.Value {
-	text = strings.Trim(text, jsonSpace)
-	// Prose fails at its first byte, which spares counting its brackets.
-	if text == "" || !strings.ContainsAny(text[:1], `{["-0123456789tfn`) || !rawjson.Valid(text) {
-		return ""
-	}
-	return rawjson.Value(text)
-}
+func asJSON(text string) rawjson.Value { return rawjson.Read(text).Value }
 
 func isContainer(v rawjson.Value) bool {
 	return startsWith(string(v), '{') || startsWith(string(v), '[')

@@ -57,7 +57,7 @@ func mayAsk(method string) bool {
 }
 
 func questionsIn(result object) (questions []Question) {
-	for _, m := range readObject(result.get("inputRequests").Raw).members {
+	for _, m := range result.child("inputRequests").members {
 		questions = append(questions, readRequest(m.key, m.value.Raw))
 	}
 	return questions

@@ -16,8 +16,8 @@ import (
 
 // reply judges a whole answer, from the outside in: HTTP, JSON-RPC, the result.
 func (j *judge) reply() {
-	body := bodyJSON(j.last)
-	message := readObject(string(body))
+	outline := bodyOutline(j.last)
+	body, message := outline.Value, objectOf(outline)
 	fault, isFault := readFault(message)
 	request, status := j.last.Request, j.last.Response.Status
 	switch {
@@ -39,9 +39,11 @@ func (j *judge) reply() {
 	}
 }
 
-func bodyJSON(e exchange.Exchange) rawjson.Value {
-	return asJSON(strings.TrimPrefix(e.Response.Body, "\ufeff"))
+func bodyOutline(e exchange.Exchange) rawjson.Outline {
+	return rawjson.Read(strings.TrimPrefix(e.Response.Body, "\ufeff"))
 }
+
+func bodyJSON(e exchange.Exchange) rawjson.Value { return bodyOutline(e).Value }
 
 // succeeded reports whether a status leaves the word to the body. Where there
 // is no HTTP, it is 0.
@@ -102,7 +104,7 @@ func (j *judge) message(m object) {
 	case !result.IsObject():
 		j.invalid("the result is not an object: " + excerpt(result.Raw))
 	default:
-		j.result(readObject(result.Raw))
+		j.result(m.child("result"))
 	}
 }
 

@@ -44,8 +44,8 @@ func (j *judge) result(result object) {
 			j.resourceContents(result)
 		}
 		if method == mcp.GetPrompt {
-			for _, message := range elements(result.get("messages")) {
-				j.attach(readObject(message.Get("content").Raw))
+			for _, message := range result.children("messages") {
+				j.attach(message.child("content"))
 			}
 		}
 	}
@@ -53,8 +53,13 @@ func (j *judge) result(result object) {
 
 func overfull(result object, method string) bool {
 	return slices.ContainsFunc([]string{"content", "contents", "messages", mcp.ListField[method]}, func(field string) bool {
-		list := result.get(field)
-		return list.IsArray() && strings.Count(list.Raw, ",") >= maxEntries && list.Get("#").Int() > maxEntries
+		count := 0
+		for range result.outline(field).Elements() {
+			if count++; count > maxEntries {
+				return true
+			}
+		}
+		return false
 	})
 }
 
@@ -64,8 +69,7 @@ func looksLikeTool(result object) bool {
 
 func (j *judge) resourceContents(result object) {
 	var texts []string
-	for _, item := range elements(result.get("contents")) {
-		contents := readObject(item.Raw)
+	for _, contents := range result.children("contents") {
 		if text := contents.get("text"); text.Type == gjson.String {
 			texts = append(texts, text.Str)
 		} else {
@@ -84,7 +88,7 @@ func (j *judge) attach(block object) {
 	case "resource_link":
 		a.Kind, a.URI = "link", block.get("uri").Str
 	case "resource":
-		a = resourceAttachment(readObject(block.get("resource").Raw))
+		a = resourceAttachment(block.child("resource"))
 	default:
 		return
 	}
@@ -114,7 +118,7 @@ func (j *judge) listing(last object) {
 	var pages []object
 	for _, e := range j.earlier {
 		if e.Request.Method == method && e.Failure == nil && succeeded(e.Response.Status) {
-			pages = append(pages, readObject(bodyJSON(e).Get("result").Raw))
+			pages = append(pages, objectOf(bodyOutline(e)).child("result"))
 		}
 	}
 	var items []rawjson.Value

@@ -127,7 +127,7 @@ func (j *judge) taskState(state object, created bool) {
 	case status == mcp.TaskFailed:
 		j.taskFailure(state, whole)
 	case status == mcp.TaskCompleted:
-		j.taskCompletion(readObject(state.get("result").Raw), whole)
+		j.taskCompletion(state.child("result"), whole)
 	case status == mcp.TaskInputRequired && !created:
 		j.taskQuestions(state, whole)
 	case status == mcp.TaskWorking, created:
@@ -155,7 +155,7 @@ func (j *judge) taskFailure(state object, whole bool) {
 		j.v.Hint = hintReport
 		return
 	}
-	if result := readObject(state.get("result").Raw); result.exists() {
+	if result := state.child("result"); result.exists() {
 		j.taskOutcome(result)
 		return
 	}

@@ -20,7 +20,7 @@ type toolResult struct {
 	texts  []gjson.Result
 	// text is the texts joined, and parsed the same if it is JSON.
 	text   string
-	parsed rawjson.Value
+	parsed rawjson.Outline
 
 	structured rawjson.Value
 	fields     object // of structured
@@ -28,18 +28,17 @@ type toolResult struct {
 
 func readToolResult(result object) *toolResult {
 	t := &toolResult{flagged: result.get("isError").Bool(), structured: rawOf(result.get("structuredContent"))}
-	t.fields = readObject(string(t.structured))
+	t.fields = result.child("structuredContent")
+	t.blocks = result.children("content")
 	var texts []string
-	for _, item := range elements(result.get("content")) {
-		block := readObject(item.Raw)
-		t.blocks = append(t.blocks, block)
+	for _, block := range t.blocks {
 		if text := block.get("text"); block.get("type").Str == "text" && text.Type == gjson.String {
 			t.texts, texts = append(t.texts, text), append(texts, text.Str)
 		}
 	}
 	t.text = strings.Join(texts, "\n")
-	if t.parsed = t.structured; t.text != string(t.structured) {
-		t.parsed = asJSON(t.text)
+	if t.parsed.Value = t.structured; t.text != string(t.structured) {
+		t.parsed = rawjson.Read(t.text)
 	}
 	return t
 }
@@ -47,8 +46,8 @@ func readToolResult(result object) *toolResult {
 // data returns the payload as JSON, or "" if there is none.
 func (t *toolResult) data() rawjson.Value {
 	switch {
-	case t.structured != "" || t.parsed != "" || len(t.texts) == 0:
-		return cmp.Or(t.structured, t.parsed)
+	case t.structured != "" || t.parsed.Value != "" || len(t.texts) == 0:
+		return cmp.Or(t.structured, t.parsed.Value)
 	case len(t.texts) == 1:
 		return rawjson.Value(t.texts[0].Raw)
 	}
@@ -68,11 +67,11 @@ func (t *toolResult) wrapped() gjson.Result {
 func (t *toolResult) payload() object {
 	switch inner := t.wrapped(); {
 	case t.structured == "":
-		return readObject(string(t.parsed))
+		return objectOf(t.parsed)
 	case inner.Type == gjson.String:
 		return parseObject(inner.Str)
-	case inner.IsObject() && !rawjson.Equal(t.parsed, t.structured):
-		return readObject(inner.Raw)
+	case inner.IsObject() && !rawjson.Equal(t.parsed.Value, t.structured):
+		return t.fields.child("result")
 	}
 	return t.fields
 }
@@ -93,8 +92,8 @@ func (t *toolResult) mismatch() bool {
 	if inner.Exists() && t.repeats(inner) {
 		return false
 	}
-	versions := []rawjson.Value{t.parsed}
-	if t.parsed == "" && len(t.texts) > 1 {
+	versions := []rawjson.Value{t.parsed.Value}
+	if t.parsed.Value == "" && len(t.texts) > 1 {
 		for _, text := range t.texts {
 			versions = append(versions, asJSON(text.Str))
 		}

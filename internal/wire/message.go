@@ -25,10 +25,20 @@ type Message struct {
 
 // ReadMessage outlines text.
 func ReadMessage(text string) Message {
-	m := Message{Text: text}
+	// Where the id comes first, the start of a large result says all that routing needs.
+	const start = 128
+	m, routed := readMembers(text[:min(len(text), start)])
+	if !routed && len(text) > start {
+		m, _ = readMembers(text)
+	}
+	m.Text = text
+	return m
+}
+
+func readMembers(text string) (m Message, routed bool) {
 	object := gjson.Parse(text)
 	if !object.IsObject() {
-		return m
+		return m, false
 	}
 	for key, value := range object.All() {
 		switch key.Str {
@@ -43,12 +53,14 @@ func ReadMessage(text string) Message {
 		case "params":
 			m.Params = rawjson.Value(value.Raw)
 		case "result":
-			m.hasResult = true
+			if m.hasResult = true; m.versioned && m.ID != "" && value.IsObject() {
+				return m, true
+			}
 		case "error":
 			m.hasError = value.Raw != "null"
 		}
 	}
-	return m
+	return m, false
 }
 
 // unbatch outlines each message in text, which in 2025-03-26 may be an array.
