@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/suggest"
@@ -44,7 +45,7 @@ func (c Check) namesOutcome() bool { return c.Path == "class" || c.Path == "code
 
 // FitsVerdict finds a check that no verdict could change the result of.
 func (c Check) FitsVerdict() error {
-	if err := c.Among(rawjson.Keys[verdict.Verdict]()); err != nil {
+	if err := c.InVerdict(); err != nil {
 		return err
 	}
 	words := map[string][]string{"class": verdict.Classes, "ran": verdict.Rans, "next": verdict.Nexts}[c.Path]
@@ -76,3 +77,8 @@ func (c Check) Among(fields []string) error {
 	}
 	return fmt.Errorf("there is no field %s\n%s", key, hint)
 }
+
+var verdictKeys = sync.OnceValue(rawjson.Keys[verdict.Verdict])
+
+// InVerdict refuses a check whose path starts with no key of a verdict.
+func (c Check) InVerdict() error { return c.Among(verdictKeys()) }

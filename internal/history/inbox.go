@@ -25,6 +25,8 @@ const (
 	// An inbox is collected at this size, which keeps a lookup quick, or at this age, which keeps the limits true.
 	fullInbox = 128 << 10
 	oldInbox  = 24 * time.Hour
+	// collectPause lets a process that makes many calls collect them in batches.
+	collectPause = 200 * time.Millisecond
 )
 
 // An Inbox takes the records of calls as they are made. Opening SQLite takes as
@@ -39,6 +41,7 @@ type Inbox struct {
 
 	// collecting is held while the inbox is collected in the background.
 	collecting sync.Mutex
+	collected  time.Time
 	failed     error
 }
 
@@ -79,11 +82,8 @@ func (in *Inbox) Put(r record.Record) error {
 	entry := rowOf(r).entry()
 	size, err := in.append(entry)
 	// An inbox that a reply fills is left to the next call, which collects it while it waits for its own.
-	if size-int64(len(entry)) > fullInbox && in.collecting.TryLock() {
-		go func() {
-			defer in.collecting.Unlock()
-			in.collect()
-		}()
+	if size-int64(len(entry)) > fullInbox {
+		in.collectMeanwhile()
 	}
 	return err
 }
@@ -108,13 +108,27 @@ func (in *Inbox) append(entry string) (size int64, err error) {
 	}
 }
 
+func (in *Inbox) collectMeanwhile() {
+	if !in.collecting.TryLock() {
+		return
+	}
+	if time.Since(in.collected) < collectPause {
+		in.collecting.Unlock()
+		return
+	}
+	go func() {
+		defer in.collecting.Unlock()
+		in.collect()
+	}()
+}
+
 func (in *Inbox) collect() {
 	s, err := Open(in.path, in.limits)
 	if err == nil {
 		defer s.Close()
 		err = s.Collect()
 	}
-	in.failed = cmp.Or(in.failed, err)
+	in.collected, in.failed = time.Now(), cmp.Or(in.failed, err)
 }
 
 // Close collects the inbox if that is due, and returns what kept it from being collected.

@@ -1,8 +1,10 @@
 package secret
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Names are judged by how they end: a secretName or a token_url is no secret.
@@ -30,7 +32,33 @@ var (
 )
 
 // Named reports whether an argument of this name holds a credential.
-func Named(name string) bool { return namedSecret(nameWords(name)) }
+func Named(name string) bool { return judge(name).argument }
+
+// namedSetting is Named for a header, a URL parameter, a flag or a variable.
+func namedSetting(name string) bool { return judge(name).setting }
+
+// A judgement says where a name stands for a credential.
+type judgement struct {
+	name              string
+	argument, setting bool
+}
+
+// recent spares judging the same keys in every row and every call. It never grows.
+var (
+	recent [256]atomic.Pointer[judgement]
+	seed   = maphash.MakeSeed()
+)
+
+func judge(name string) *judgement {
+	slot := &recent[maphash.String(seed, name)%uint64(len(recent))]
+	if j := slot.Load(); j != nil && j.name == name {
+		return j
+	}
+	words := nameWords(name)
+	j := &judgement{strings.Clone(name), namedSecret(words), secretSetting(name, words)}
+	slot.Store(j)
+	return j
+}
 
 func namedSecret(words []string) bool {
 	joined := strings.Join(words, "")
@@ -41,10 +69,8 @@ func namedSecret(words []string) bool {
 	return last == "token" && slices.Contains(tokenOwners, qualifier)
 }
 
-// namedSetting is Named for a header, a URL parameter, a flag or a variable,
-// where a key or a token is a credential unless its name says otherwise.
-func namedSetting(name string) bool {
-	words := nameWords(name)
+// In a setting, a key or a token is a credential unless its name says otherwise.
+func secretSetting(name string, words []string) bool {
 	switch qualifier, last := lastTwo(words); last {
 	case "key", "token":
 		return !slices.Contains(dataRoles, qualifier)

@@ -10,7 +10,6 @@ import (
 	"mcpdig/internal/expect"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/secret"
-	"mcpdig/internal/verdict"
 )
 
 // A check is an expect.Check that may wait for captured values.
@@ -52,7 +51,7 @@ func (l *loader) path(line int, source string) text {
 	case err != nil || path != source:
 		l.fail(line, "%q is not a path\na check with an operator goes in a list, as in expect: [\"data.total >= 2\"]", source)
 	case !strings.HasPrefix(source, "${"):
-		l.require(line, expect.Check{Path: source}.Among(rawjson.Keys[verdict.Verdict]()))
+		l.require(line, expect.Check{Path: source}.InVerdict())
 	}
 	return l.text(line, source)
 }
