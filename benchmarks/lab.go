@@ -15,6 +15,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/creack/pty"
 )
 
 // A lab holds the built programs and the running servers. Its first error ends all measuring.
@@ -52,6 +54,30 @@ func (l *lab) command(words ...string) *exec.Cmd {
 	return cmd
 }
 
+func (l *lab) write(name, text string) {
+	l.err = cmp.Or(l.err, os.WriteFile(l.path(name), []byte(text), 0o600))
+}
+
+// save writes what a program prints to a file.
+func (l *lab) save(name string, words ...string) {
+	file, err := os.Create(l.path(name))
+	if err == nil {
+		cmd := l.command(words...)
+		cmd.Stdout = file
+		err = cmp.Or(cmd.Run(), file.Close())
+	}
+	l.err = cmp.Or(l.err, err)
+}
+
+// output returns what mcpdig prints.
+func (l *lab) output(args ...string) string {
+	text, err := l.command(append([]string{l.path("mcpdig")}, args...)...).Output()
+	if err != nil {
+		l.err = cmp.Or(l.err, fmt.Errorf("mcpdig %q: %w", args, err))
+	}
+	return string(text)
+}
+
 // serve starts a program that prints a URL, and returns that.
 func (l *lab) serve(words ...string) string {
 	cmd := l.command(words...)
@@ -78,12 +104,34 @@ func (l *lab) process(words ...string) trial {
 		if err := cmd.Run(); err != nil {
 			return 0, fmt.Errorf("%.200q: %w\n%s", words, err, stderr.String())
 		}
-		peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
-		if runtime.GOOS != "darwin" {
-			peak *= 1024
-		}
-		return int64(peak), nil //nolint:unconvert // it is narrower on 32 bits
+		return peakMemory(cmd), nil
 	}
+}
+
+// onTerminal is the trial of a program whose output is read from a pseudo-terminal.
+func (l *lab) onTerminal(words ...string) trial {
+	return func() (int64, error) {
+		cmd := l.command(words...)
+		cmd.Env = append(cmd.Env, "TERM=xterm")
+		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: 120, Rows: 40})
+		if err != nil {
+			return 0, err
+		}
+		defer terminal.Close()
+		_, _ = io.Copy(io.Discard, terminal) // Linux ends it with an error
+		if err := cmd.Wait(); err != nil {
+			return 0, fmt.Errorf("%.200q: %w", words, err)
+		}
+		return peakMemory(cmd), nil
+	}
+}
+
+func peakMemory(cmd *exec.Cmd) int64 {
+	peak := int64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) //nolint:unconvert // it is narrower on 32 bits
+	if runtime.GOOS == "darwin" {
+		return peak
+	}
+	return peak * 1024
 }
 
 // A figure holds the medians of one trial.
@@ -126,8 +174,10 @@ func (f figure) String() string {
 	return fmt.Sprintf("%.0f ms", f.ms)
 }
 
+func (f figure) withMemory() string { return fmt.Sprintf("%v, %d MiB", f, f.memory>>20) }
+
 func (l *lab) row(cells ...any) {
 	if l.err == nil {
-		fmt.Printf("| %v | %v | %v | %v | %v |\n", cells...)
+		fmt.Printf(strings.Repeat("| %v ", len(cells))+"|\n", cells...)
 	}
 }

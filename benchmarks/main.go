@@ -1,7 +1,7 @@
 //go:build unix
 
 // Command benchmarks measures mcpdig beside bare Go and curl, as whole processes,
-// and prints the table of docs/performance.md. Run it from the project's root:
+// and prints the tables of docs/performance.md. Run it from the project's root:
 //
 //	go run ./benchmarks
 package main
@@ -39,7 +39,7 @@ func run(only, peer string) error {
 		measure func()
 	}{
 		{"network", l.network}, {"loopback", l.loopback}, {"large", l.large}, {"stdio", l.stdio},
-		{"tab", l.tab}, {"suite", l.suite}, {"proxy", l.proxy}, {"load", l.load},
+		{"tab", l.tab}, {"suite", l.suite}, {"proxy", l.proxy}, {"load", l.load}, {"commands", l.commands},
 	} {
 		if l.err == nil && wanted.MatchString(group.name) {
 			group.measure()

@@ -7,17 +7,20 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 const hello = `{"message":"hello"}`
 
-func request(tool, arguments string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s,"_meta":{`+
-		`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`, tool, arguments)
+// request has the _meta that mcpdig sends, so that the server works as hard for every client.
+func (l *lab) request(tool, arguments string) string {
+	_, body, _ := strings.Cut(l.output("call", "demo", "echo", "--dry-run"), "\n\n")
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s,"_meta":%s}}`,
+		tool, arguments, gjson.Get(body, "params._meta").Raw)
 }
 
 func (l *lab) server(flags ...string) string {
@@ -33,13 +36,17 @@ func (l *lab) echo(server string, flags ...string) trial {
 }
 
 func (l *lab) bare(url string, flags ...string) trial {
-	return l.process(slices.Concat([]string{l.path("bare")}, flags, []string{url, "echo", request("echo", hello)})...)
+	return l.process(slices.Concat([]string{l.path("bare")}, flags, []string{url, "echo", l.request("echo", hello)})...)
 }
 
 func (l *lab) curl(url, tool, arguments string) trial {
-	return l.process("curl", "-fsS", url, "-d", request(tool, arguments), "-H", "Content-Type: application/json",
+	return l.process(l.curlWords(url, tool, arguments)...)
+}
+
+func (l *lab) curlWords(url, tool, arguments string) []string {
+	return []string{"curl", "-fsS", url, "-d", l.request(tool, arguments), "-H", "Content-Type: application/json",
 		"-H", "Accept: application/json, text/event-stream", "-H", "Mcp-Protocol-Version: 2026-07-28",
-		"-H", "Mcp-Method: tools/call", "-H", "Mcp-Name: "+tool)
+		"-H", "Mcp-Method: tools/call", "-H", "Mcp-Name: " + tool}
 }
 
 // withPeer races the trials and, if it was given, mcptools. The text tells of the latter.
@@ -77,18 +84,20 @@ func (l *lab) large() {
 	const size = 11e6
 	url := l.server("-canned")
 	for _, shape := range []struct{ tool, name, path string }{
-		{"prose", "text", "class"}, {"rows", "JSON as text", "data.total"}, {"structured", "text and `structuredContent`", "data.total"},
+		{"prose", "text", "class"}, {"rows", "JSON as text", "data.total"},
+		{"structured", "text and `structuredContent`", "data.total"}, {"indented", "indented text and `structuredContent`", "data.total"},
 	} {
 		f := l.race(21, l.curl(url, shape.tool, "{}"), l.mcpdig("call", url, shape.tool), l.mcpdig("call", url, shape.tool, "--get", shape.path))
 		for i, work := range []string{"An 11 MB reply of " + shape.name + ", piped", "The same, with `--get`"} {
 			ours := f[i+1]
-			l.row(work, fmt.Sprintf("%v, %d MiB", ours, ours.memory>>20), fmt.Sprint("curl ", f[0]),
+			l.row(work, ours.withMemory(), fmt.Sprint("curl ", f[0]),
 				fmt.Sprintf("%s, %.1fx the reply", times(ours, f[0], "curl"), float64(ours.memory)/size), "3x, 4x")
 		}
 	}
 }
 
 func (l *lab) stdio() {
+	request := l.request("echo", hello) + "\n"
 	piped := func() (int64, error) {
 		cmd := l.command(l.path("server"), "-stdio")
 		stdin, _ := cmd.StdinPipe() // Start tells
@@ -96,7 +105,7 @@ func (l *lab) stdio() {
 		if err := cmd.Start(); err != nil {
 			return 0, err
 		}
-		_, sendErr := io.WriteString(stdin, request("echo", hello)+"\n")
+		_, sendErr := io.WriteString(stdin, request)
 		_, readErr := bufio.NewReader(stdout).ReadString('\n')
 		return 0, cmp.Or(sendErr, readErr, stdin.Close(), cmd.Wait())
 	}
@@ -118,7 +127,7 @@ func (l *lab) suite() {
 	for i := range loop {
 		fmt.Fprintf(&suite, "  - name: echo %d\n    call: echo\n    args: {message: hello}\n    expect: {data: hello}\n", i)
 	}
-	l.err = cmp.Or(l.err, os.WriteFile(l.path("suite.yaml"), []byte(suite.String()), 0o600))
+	l.write("suite.yaml", suite.String())
 	f := l.race(9, l.bare(url, "-n", strconv.Itoa(loop)),
 		l.mcpdig("test", "suite.yaml", "--server", url), l.mcpdig("test", "suite.yaml", "--server", url, "--no-history"))
 	l.row("A suite of 1,000 calls", f[1], fmt.Sprint("bare Go ", f[0]), times(f[1], f[0], "bare Go"), "1.5x")

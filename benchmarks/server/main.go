@@ -78,6 +78,12 @@ func newServer(moreTools int) *mcp.Server {
 			result.StructuredContent = json.RawMessage(rows(46_000))
 			return result
 		},
+		"indented": func() *mcp.CallToolResult {
+			indented, _ := json.MarshalIndent(json.RawMessage(rows(33_000)), "", "  ")
+			result := text(string(indented))
+			result.StructuredContent = json.RawMessage(rows(33_000))
+			return result
+		},
 	} {
 		result := sync.OnceValue(build)
 		server.AddTool(&mcp.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)},

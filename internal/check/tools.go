@@ -3,11 +3,13 @@ package check
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"mcpdig/internal/mcp"
+	"mcpdig/internal/parallel"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/report"
 	"mcpdig/internal/schema"
@@ -89,13 +91,13 @@ func eachTool(judge func(*subject, gjson.Result) finding) func(*subject) finding
 	return func(s *subject) finding {
 		var worst report.Status
 		var found []string
-		for tool := range s.tools.Verdict.Data.Get("@this").Values() {
-			f := judge(s, tool)
+		tools := slices.Collect(s.tools.Verdict.Data.Get("@this").Values())
+		for i, f := range parallel.Map(tools, func(tool gjson.Result) finding { return judge(s, tool) }) {
 			if severity(f.status) > severity(worst) {
 				worst, found = f.status, nil
 			}
 			if f.status != "" && f.status == worst {
-				found = append(found, fmt.Sprintf("%.60q: %s", tool.Get("name").String(), f.text))
+				found = append(found, fmt.Sprintf("%.60q: %s", tools[i].Get("name").String(), f.text))
 			}
 		}
 		if len(found) > named {

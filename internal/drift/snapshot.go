@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/pretty"
 
 	"mcpdig/internal/mcp"
+	"mcpdig/internal/parallel"
 	"mcpdig/internal/rawjson"
 )
 
@@ -65,9 +66,9 @@ func (s Snapshot) whole() bool { return len(s.items) == len(listings) }
 // keep stores the items of one listing.
 func (s Snapshot) keep(l listing, items gjson.Result) error {
 	named := map[string]rawjson.Value{}
-	for item := range items.Values() {
-		definition := canonicalItem(l.kind, item)
-		name := cmp.Or(item.Get(l.identity).Str, string(definition))
+	listed := slices.Collect(items.Values())
+	for i, definition := range parallel.Map(listed, func(item gjson.Result) rawjson.Value { return canonicalItem(l.kind, item) }) {
+		name := cmp.Or(listed[i].Get(l.identity).Str, string(definition))
 		if earlier, taken := named[name]; taken && earlier != definition {
 			return fmt.Errorf("the %s %.130q is defined twice", l.kind, name)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"mcpdig/internal/call"
 	"mcpdig/internal/exchange"
+	"mcpdig/internal/parallel"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/record"
 	"mcpdig/internal/secret"
@@ -18,34 +19,44 @@ import (
 	"mcpdig/oauth"
 )
 
+// A savedCall is the rounds of one call.
+type savedCall struct {
+	id, server string
+	rounds     []exchange.Exchange
+}
+
 // recordSessions makes a record of each call. It learns every credential first,
 // since a reply may repeat one that only a later request names.
 func (r *reader) recordSessions() {
-	calls := make([][][]exchange.Exchange, len(r.sessions))
-	for i, s := range r.sessions {
+	var calls []savedCall
+	for _, s := range r.sessions {
 		exchanges := s.Finish()
 		for _, ex := range exchanges {
 			settle(ex)
 			r.learnExchange(*ex)
 		}
-		calls[i] = r.groupRounds(exchanges)
-	}
-	seen := map[string]int{}
-	for i, s := range r.sessions {
-		for _, rounds := range calls[i] {
-			// The same call may be in a file twice, with nothing to tell the two apart.
-			id := contentID(r.identity(s.server, rounds))
-			if seen[id]++; seen[id] > 1 {
-				id = contentID(fmt.Sprint(id, seen[id]))
-			}
-			secrets := r.secretsIn(s.server, rounds)
-			outcome := call.Judge(rounds, r.options, secrets)
-			_, token, _ := strings.Cut(rounds[len(rounds)-1].Request.Header.Get("Authorization"), " ")
-			imported := record.Record{ID: id, Token: record.TokenOf("", oauth.Claims(token))}
-			imported.Server, _ = secrets.Hide(secret.URL(s.server))
-			r.Records = append(r.Records, imported.With(outcome.Exchanges, outcome.Verdict))
+		for _, rounds := range r.groupRounds(exchanges) {
+			calls = append(calls, savedCall{server: s.server, rounds: rounds})
 		}
 	}
+	seen := map[string]int{}
+	for i, id := range parallel.Map(calls, r.identity) {
+		// The same call may be in a file twice, with nothing to tell the two apart.
+		if seen[id]++; seen[id] > 1 {
+			id = contentID(fmt.Sprint(id, seen[id]))
+		}
+		calls[i].id = id
+	}
+	r.Records = append(r.Records, parallel.Map(calls, r.record)...)
+}
+
+func (r *reader) record(c savedCall) record.Record {
+	secrets := r.secretsIn(c.server, c.rounds)
+	outcome := call.Judge(c.rounds, r.options, secrets)
+	_, token, _ := strings.Cut(c.rounds[len(c.rounds)-1].Request.Header.Get("Authorization"), " ")
+	imported := record.Record{ID: c.id, Token: record.TokenOf("", oauth.Claims(token))}
+	imported.Server, _ = secrets.Hide(secret.URL(c.server))
+	return imported.With(outcome.Exchanges, outcome.Verdict)
 }
 
 // settle says so where the file does not show how an exchange ended.
@@ -81,7 +92,8 @@ func (r *reader) groupRounds(exchanges []*exchange.Exchange) [][]exchange.Exchan
 	type link struct{ method, name, proof string }
 	var calls [][]exchange.Exchange
 	asking := map[link]int{}
-	for _, ex := range exchanges {
+	wanted := parallel.Map(exchanges, r.proofWanted)
+	for i, ex := range exchanges {
 		at := len(calls)
 		if len(asking) > 0 {
 			for _, proof := range proofsGiven(ex.Request) {
@@ -97,16 +109,16 @@ func (r *reader) groupRounds(exchanges []*exchange.Exchange) [][]exchange.Exchan
 			calls = append(calls, nil)
 		}
 		calls[at] = append(calls[at], *ex)
-		if proof := r.proofWanted(*ex); proof != "" {
-			asking[link{ex.Request.Method, ex.Request.Name, proof}] = at
+		if wanted[i] != "" {
+			asking[link{ex.Request.Method, ex.Request.Name, wanted[i]}] = at
 		}
 	}
 	return calls
 }
 
 // proofWanted returns what would mark a request as the next round of ex, if ex asks something.
-func (r *reader) proofWanted(ex exchange.Exchange) string {
-	switch v := verdict.Judge([]exchange.Exchange{ex}, r.options); {
+func (r *reader) proofWanted(ex *exchange.Exchange) string {
+	switch v := verdict.Judge([]exchange.Exchange{*ex}, r.options); {
 	case v.Resumable():
 		return resumption(v.State(), rawjson.Value(ex.Request.Body).Get("params.arguments").Raw)
 	case len(v.Questions) == 1 && v.Questions[0].Token != "":
@@ -132,19 +144,19 @@ func resumption(state rawjson.Value, arguments string) string {
 	return "resume " + cmp.Or(state.Get("@this").String(), string(rawjson.Value(arguments).Compact()))
 }
 
-// identity spells what makes a call the same one in another copy of the file.
+// identity returns an id that the call has in another copy of the file too.
 // A log grows, so where it has times, the first request alone decides.
-func (r *reader) identity(server string, rounds []exchange.Exchange) string {
+func (r *reader) identity(c savedCall) string {
 	var text strings.Builder
-	text.WriteString(secret.URL(server))
-	for _, ex := range rounds {
+	text.WriteString(secret.URL(c.server))
+	for _, ex := range c.rounds {
 		fmt.Fprintln(&text, ex.Timing.Start.UnixMicro(), secret.JSON(ex.Request.Body))
 		if (r.Format == Desktop || r.Format == Lines) && !ex.Timing.Start.IsZero() && ex.Request.Body != "" {
 			break
 		}
 		fmt.Fprintln(&text, ex.Response.Status, secret.Header(ex.Response.Header), secret.JSON(ex.Response.Body))
 	}
-	return string(rawjson.Value(text.String()).Compact())
+	return contentID(string(rawjson.Value(text.String()).Compact()))
 }
 
 // contentID has the look of record.NewID.

@@ -12,15 +12,41 @@ import (
 // Equal reports whether a and b mean the same. Spacing, escapes, the order of
 // keys and the spelling of numbers make no difference.
 //
-// It compares digests under a random seed, which takes one pass and no memory
-// however deep the documents nest.
+// Where more than spacing differs, it compares digests under a random seed,
+// which takes one pass and no memory however deep the documents nest.
 func Equal(a, b Value) bool {
-	if a == b || a == "" || b == "" {
-		return a == b
+	switch {
+	case a == b || sameButForSpacing(string(a), string(b)):
+		return true
+	case a == "" || b == "" || a.opener() != b.opener():
+		return false
 	}
 	seed := maphash.MakeSeed()
 	left, right := digester{seed, string(a)}, digester{seed, string(b)}
 	return left.value() == right.value()
+}
+
+// opener returns the bracket that v begins with, or 0.
+func (v Value) opener() byte {
+	if c := at(string(v), skipSpace(string(v), 0)); c == '{' || c == '[' {
+		return c
+	}
+	return 0
+}
+
+func sameButForSpacing(a, b string) bool {
+	i, j := skipSpace(a, 0), skipSpace(b, 0)
+	for i < len(a) && a[i] == at(b, j) {
+		size := 1
+		if a[i] == '"' {
+			end, _ := stringEnd(a, i)
+			if size = end - i; !strings.HasPrefix(b[j:], a[i:end]) {
+				return false
+			}
+		}
+		i, j = skipSpace(a, i+size), skipSpace(b, j+size)
+	}
+	return i == len(a) && j == len(b)
 }
 
 type digester struct {
