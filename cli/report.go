@@ -8,6 +8,7 @@ import (
 
 	"mcpdig/internal/attachment"
 	"mcpdig/internal/call"
+	"mcpdig/internal/exchange"
 	"mcpdig/internal/expect"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/verdict"
@@ -42,8 +43,7 @@ func (a *app) report(outcome call.Outcome, show func(verdict.Verdict)) error {
 		a.print.Curl(*outcome.Preview)
 		return nil
 	case outcome.Preview != nil:
-		a.print.Preview(*outcome.Preview)
-		return nil
+		return a.reportPreview(*outcome.Preview)
 	}
 	saved, exit := a.save(v), exitFor(v.Class)
 	if a.checks.list != nil {
@@ -65,6 +65,14 @@ func (a *app) report(outcome call.Outcome, show func(verdict.Verdict)) error {
 	}
 	a.showChecks(v, exit)
 	return cmp.Or(exit, found, saved)
+}
+
+func (a *app) reportPreview(r exchange.Request) error {
+	data := rawjson.Marshal(r).With("id", rawjson.Value(r.ID))
+	if rawjson.Valid(r.Body) {
+		data = data.With("body", rawjson.Value(r.Body))
+	}
+	return a.reportData(data, func() { a.print.Preview(r) })
 }
 
 // halt reports a failure that ends the command, even if --expect makes that a success.

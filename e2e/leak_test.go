@@ -104,7 +104,7 @@ var leakLines = map[string][]string{
 
 // outputForms are tried on each command whose help names the flag.
 var outputForms = [][]string{
-	{}, {onPty}, {"--json"}, {"-v"}, {"--dry-run"}, {"--curl"}, {"--agent"}, {"--save", "saved"},
+	{}, {onPty}, {"--json"}, {"-v"}, {"--dry-run"}, {"--dry-run", "--json"}, {"--curl"}, {"--agent"}, {"--save", "saved"},
 	{"--get", "[@this,data.echo,result.content.0.text.@fromstr.@values.@reverse,@tostr]"}, {"--expect", "@this=nothing"},
 }
 

@@ -48,3 +48,13 @@ func TestBadInputNamesItsCauseAndSendsNothing(t *testing.T) {
 	}
 	s.gotTimes("", 0)
 }
+
+func TestADryRunIsJSONOnRequest(t *testing.T) {
+	t.Parallel()
+	s, u := newScripted(t, mcp.Modern), newUser(t)
+	url := s.http()
+	u.run("call", url, "t", "n:=9007199254740993", "password=x", "--dry-run", "--get", "body.params.arguments").
+		exits(0).prints(`{"n":9007199254740993,"password":"[hidden]"}` + "\n")
+	u.run("raw", url, "{bad", "--dry-run", "--json", "--get", "body").exits(0).prints(`"{bad"` + "\n")
+	s.gotTimes(mcp.CallTool, 0)
+}
