@@ -36,8 +36,8 @@ func (l *lab) commands() {
 
 	l.writeHAR("small", 10, 10)
 	l.writeHAR("large", 10_000, 45)
-	l.writeHAR("long", 1, 9_000)
-	compare("`import`", l.afresh("import", "small.har"), l.afresh("import", "large.har"), "a HAR file of 10,000 calls, 50 MB")
+	l.writeHAR("long", 1, 12_600)
+	compare("`import`", l.afresh("import", "small.har"), l.afresh("import", "large.har"), "a HAR file of 10,000 calls, 55 MB")
 	l.output("import", "small.har", "long.har")
 	compare("`history`", l.mcpdig("history"), l.mcpdig("history", "--text", "nowhere"), "`--text` in those calls")
 	compare("`show`", l.mcpdig("show", "req_small_0"), l.mcpdig("show", "req_long_0"), "a reply of 1 MB")

@@ -109,8 +109,8 @@ func (l *lab) stdio() {
 		_, readErr := bufio.NewReader(stdout).ReadString('\n')
 		return 0, cmp.Or(sendErr, readErr, stdin.Close(), cmd.Wait())
 	}
-	f := l.race(201, piped, l.echo("stdio:./server -stdio"))
-	l.row("A call over stdio", f[1], fmt.Sprint("the server alone ", f[0]), fmt.Sprintf("%.1f ms more", f[1].ms-f[0].ms), "5 ms")
+	f := l.race(201, piped, l.echo("stdio:./server -stdio"), l.mcpdig("version"))
+	l.row("A call over stdio", f[1], fmt.Sprintf("the server alone %v, `mcpdig version` %v", f[0], f[2]), fmt.Sprintf("%.1f ms more", f[1].ms-f[0].ms), "5 ms")
 }
 
 func (l *lab) tab() {

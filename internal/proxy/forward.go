@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -39,11 +40,25 @@ func newForwarder(p *Proxy, path string) *forwarder {
 		f.transport = own
 	}
 	f.reverse = httputil.ReverseProxy{
-		Rewrite: keepAsSent, Transport: f, FlushInterval: -1, ErrorLog: log.New(io.Discard, "", 0),
+		Rewrite: keepAsSent, Transport: f, FlushInterval: -1, BufferPool: new(buffers), ErrorLog: log.New(io.Discard, "", 0),
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) { p.badGateway(w, err) },
 	}
 	return f
 }
+
+// buffers spares each response a new one, which would be most of a call's garbage.
+type buffers struct{ pool sync.Pool }
+
+type buffer = [32 << 10]byte
+
+func (b *buffers) Get() []byte {
+	if free, ok := b.pool.Get().(*buffer); ok {
+		return free[:]
+	}
+	return new(buffer)[:]
+}
+
+func (b *buffers) Put(used []byte) { b.pool.Put((*buffer)(used)) }
 
 func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header()["Content-Type"], w.Header()["Date"] = nil, nil // net/http would make them up
@@ -146,14 +161,13 @@ func (f *forwarder) peek(r *http.Request) (string, error) {
 	if r.Body == nil {
 		return "", nil
 	}
-	var body strings.Builder
-	n, err := io.Copy(&body, io.LimitReader(r.Body, f.config.Server.MaxSize))
-	var whole io.Reader = strings.NewReader(body.String())
-	if n == f.config.Server.MaxSize {
+	body, err := io.ReadAll(io.LimitReader(r.Body, f.config.Server.MaxSize))
+	var whole io.Reader = bytes.NewReader(body)
+	if int64(len(body)) == f.config.Server.MaxSize {
 		whole = io.MultiReader(whole, r.Body)
 	}
 	r.Body = io.NopCloser(whole)
-	return body.String(), err
+	return string(body), err
 }
 
 // authorize lends the user's credentials, and returns those that signed.
