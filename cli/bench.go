@@ -123,7 +123,7 @@ func (a *app) watchBench(run *bench.Run) {
 		case <-run.Done():
 			return
 		case <-tick:
-			a.print.BenchProgress(run.Progress())
+			a.print.BenchProgress(run)
 		}
 	}
 }

@@ -9,8 +9,9 @@ import (
 )
 
 // BenchProgress draws a bar on stderr, if that is a terminal.
-func (p *Printer) BenchProgress(share float64, s bench.Summary) {
+func (p *Printer) BenchProgress(run *bench.Run) {
 	p.drawBar(func(g *page) safe {
+		share, s := run.Progress()
 		line := join(gap, g.bar(share, 1, ""), count(int(s.Calls), "call"), perSecond(s.Rate), g.paint(bad, when(s.Failed > 0, digits(s.Failed)+" failed")))
 		if s.Latency != nil {
 			line += gap + "p99 " + milliseconds(s.Latency.P99)

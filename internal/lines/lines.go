@@ -11,6 +11,9 @@ import (
 // ErrTooLong reports a line past the limit.
 var ErrTooLong = errors.New("line too long")
 
+// Most replies are short, so the buffer grows only once a line has filled it.
+const firstBuffer, fullBuffer = 2 << 10, 32 << 10
+
 // A Reader differs from bufio.Scanner in returning each line as a string that
 // is held about once.
 type Reader struct {
@@ -22,7 +25,7 @@ type Reader struct {
 // NewReader returns a Reader of lines of at most maxBytes.
 func NewReader(r io.Reader, maxBytes int64) *Reader {
 	reader := &Reader{source: io.LimitedReader{R: r}, max: maxBytes}
-	reader.buffered = bufio.NewReaderSize(&reader.source, 16<<10)
+	reader.buffered = bufio.NewReaderSize(&reader.source, firstBuffer)
 	return reader
 }
 
@@ -35,6 +38,9 @@ func (r *Reader) Next() (string, error) {
 		var part []byte
 		part, err = r.buffered.ReadSlice('\n')
 		_, _ = text.Write(part)
+		if errors.Is(err, bufio.ErrBufferFull) && r.buffered.Size() < fullBuffer {
+			r.buffered = bufio.NewReaderSize(&r.source, fullBuffer)
+		}
 	}
 	line := strings.TrimSuffix(strings.TrimSuffix(text.String(), "\n"), "\r")
 	if int64(len(line)) > r.max {

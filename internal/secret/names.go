@@ -45,7 +45,7 @@ type judgement struct {
 
 // recent spares judging the same keys in every row and every call. It never grows.
 var (
-	recent [256]atomic.Pointer[judgement]
+	recent [1024]atomic.Pointer[judgement]
 	seed   = maphash.MakeSeed()
 )
 
