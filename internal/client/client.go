@@ -67,6 +67,8 @@ type Config struct {
 type Client struct {
 	config Config
 	http   *wire.HTTP
+	// info and modernCapabilities go with every request since 2026-07-28.
+	info, modernCapabilities rawjson.Value
 	*line
 }
 
@@ -117,10 +119,13 @@ func newClient(config Config, shared *line) *Client {
 		config.Notify = func(string, rawjson.Value) {}
 	}
 	options := wire.Options{MaxSize: config.MaxSize, Trace: config.Trace, Secrets: config.Secrets}
-	return &Client{
+	c := &Client{
 		config: config, line: shared,
 		http: &wire.HTTP{Options: options, RoundTripper: config.RoundTripper, Credentials: config.Credentials},
+		info: rawjson.Value(`{"name":"mcpdig"}`).With("version", rawjson.Quote(config.Version)),
 	}
+	c.modernCapabilities = c.capabilities(mcp.Modern)
+	return c
 }
 
 // Connect readies the client, and returns the exchange that failed if it cannot.

@@ -24,7 +24,7 @@ func (c *Client) initialize(ctx context.Context, l link, revision string, shared
 	ex := c.setup(ctx, new(l), Request{Method: mcp.Initialize, Params: rawjson.Object(
 		rawjson.Member{Key: "protocolVersion", Value: rawjson.Quote(l.server.Protocol)},
 		rawjson.Member{Key: "capabilities", Value: c.capabilities(l.server.Protocol)},
-		rawjson.Member{Key: "clientInfo", Value: c.clientInfo()},
+		rawjson.Member{Key: "clientInfo", Value: c.info},
 	)})
 	result := gjson.Get(ex.Response.Body, "result")
 	if ex.Failure != nil || ex.Response.Status >= http.StatusMultipleChoices || !result.IsObject() {

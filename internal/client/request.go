@@ -71,10 +71,6 @@ func (c *Client) capabilities(revision string) rawjson.Value {
 	)
 }
 
-func (c *Client) clientInfo() rawjson.Value {
-	return rawjson.Value(`{"name":"mcpdig"}`).With("version", rawjson.Quote(c.config.Version))
-}
-
 // prepare returns the exchange that sending r on l would begin with.
 func (c *Client) prepare(l *link, r Request) *exchange.Exchange {
 	var message wire.Message
@@ -154,8 +150,8 @@ func (c *Client) meta(revision string, r Request, id rawjson.Value) rawjson.Valu
 	}
 	if mcp.IsModern(revision) {
 		add(mcp.MetaRevision, rawjson.Quote(revision))
-		add(mcp.MetaClientInfo, c.clientInfo())
-		add(mcp.MetaCapabilities, c.capabilities(revision))
+		add(mcp.MetaClientInfo, c.info)
+		add(mcp.MetaCapabilities, c.modernCapabilities)
 		if c.config.LogLevel != "" {
 			add(mcp.MetaLogLevel, rawjson.Quote(c.config.LogLevel))
 		}
