@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -16,7 +17,9 @@ func canned(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // the SDK refuses half a request
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		answer, _ := replies.LoadOrStore(string(body), sync.OnceValue(func() *httptest.ResponseRecorder {
+		header := r.Header.Clone()
+		header.Del("X-Request-Id")
+		answer, _ := replies.LoadOrStore(fmt.Sprint(header, string(body)), sync.OnceValue(func() *httptest.ResponseRecorder {
 			reply := httptest.NewRecorder()
 			next.ServeHTTP(reply, r)
 			return reply
