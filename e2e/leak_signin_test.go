@@ -40,7 +40,7 @@ func newGossip(s *sleuth) *gossip {
 	g.resource = g.listen(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case r.Method == http.MethodGet:
-			fmt.Fprintf(w, `{"resource":%q,"authorization_servers":[%q]}`, g.resource, g.url)
+			fmt.Fprintf(w, `{"resource":%q,"authorization_servers":[%q]}`, "http://"+r.Host+"/mcp", g.url)
 		case r.Header.Get("Authorization") == "":
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
