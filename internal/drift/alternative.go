@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"mcpdig/internal/jsontype"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/schema"
 )
@@ -16,7 +17,7 @@ type alternative struct {
 	parts conjunction
 	// choices are the branches that it takes of each oneOf.
 	choices []choice
-	types   typeSet
+	types   jsontype.Set
 	// values are all that it allows, sorted, or nil if it has no enum or const.
 	values []rawjson.Value
 }
@@ -33,7 +34,7 @@ type expansion struct {
 }
 
 func (p *prover) expandAll(c conjunction) expansion {
-	all := expansion{[]alternative{{types: anyType}}, true}
+	all := expansion{[]alternative{{types: jsontype.Any}}, true}
 	for _, n := range c {
 		all = p.both(all, p.expand(n))
 	}
@@ -63,7 +64,7 @@ func (p *prover) expand(n *node) expansion {
 
 // own returns what a node's own keywords allow: one alternative, or none.
 func own(n *node) []alternative {
-	a := alternative{types: anyType}
+	a := alternative{types: jsontype.Any}
 	if slices.ContainsFunc(n.rules, func(keyword string) bool {
 		return keyword != "$ref" && !combines(keyword) || n.understood(keyword) == ""
 	}) {
@@ -145,7 +146,7 @@ func (a alternative) and(b alternative) alternative {
 		a, b = b, a
 	}
 	if a.values != nil {
-		var types typeSet
+		var types jsontype.Set
 		for _, value := range a.values {
 			if t := typeOf(value) & joint.types; t != 0 && b.lists(value) {
 				joint.values, types = append(joint.values, value), types|t

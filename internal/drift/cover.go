@@ -3,6 +3,7 @@ package drift
 import (
 	"slices"
 
+	"mcpdig/internal/jsontype"
 	"mcpdig/internal/rawjson"
 )
 
@@ -23,16 +24,16 @@ func (p *prover) cover(sub, super conjunction) *finding {
 		case have != 0 && want == 0:
 			return f.with(gap{reason: forbidden, sub: sub.text(), super: "false"})
 		case have&^want != 0:
-			f = f.with(gap{reason: looser, keyword: "type", sub: have.json(), super: want.json()})
+			f = f.with(gap{reason: looser, keyword: "type", sub: spellTypes(have), super: spellTypes(want)})
 		}
-		for t := range (have & want).each() {
+		for t := range (have & want).Each() {
 			f = f.at("", p.coverType(ofType(subs.alternatives, t), ofType(supers.alternatives, t)))
 		}
 		return f
 	})
 }
 
-func typesOf(alternatives []alternative) (types typeSet) {
+func typesOf(alternatives []alternative) (types jsontype.Set) {
 	for _, a := range alternatives {
 		types |= a.types
 	}
@@ -40,12 +41,12 @@ func typesOf(alternatives []alternative) (types typeSet) {
 }
 
 // ofType narrows alternatives to one type. Those with few values have them listed.
-func ofType(alternatives []alternative, t typeSet) (narrowed []alternative) {
+func ofType(alternatives []alternative, t jsontype.Set) (narrowed []alternative) {
 	only := alternative{types: t}
 	switch t {
-	case booleanType:
+	case jsontype.Boolean:
 		only = among("false", "true")
-	case nullType:
+	case jsontype.Null:
 		only = among("null")
 	}
 	for _, a := range alternatives {
@@ -145,7 +146,7 @@ func (p *prover) disjoint(a, b alternative, depth int) bool {
 	if common == 0 || a.values != nil && !slices.ContainsFunc(a.values, b.lists) {
 		return true
 	}
-	if common != objectType || depth == 0 || !p.spend(1) {
+	if common != jsontype.Object || depth == 0 || !p.spend(1) {
 		return false
 	}
 	return slices.ContainsFunc(keys(a.required(), b.required()), func(name string) bool {

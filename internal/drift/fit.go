@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"mcpdig/internal/jsontype"
 	"mcpdig/internal/rawjson"
 )
 
@@ -14,9 +15,9 @@ func (p *prover) fit(a, b alternative) (f *finding) {
 		f = f.with(g)
 	}
 	switch a.types {
-	case objectType:
+	case jsontype.Object:
 		f = f.at("", p.fitDeclared(a, b)).at("", p.fitOthers(a, b))
-	case arrayType:
+	case jsontype.Array:
 		f = f.at("", p.fitElements(a, b))
 	}
 	return f
@@ -127,7 +128,7 @@ func (p *prover) fitElements(a, b alternative) (f *finding) {
 		first, _ := n.tuple()
 		placed = max(placed, len(first))
 	}
-	most := a.bound(limit{arrayType, "maxItems", "", below}).value
+	most := a.bound(limit{jsontype.Array, "maxItems", "", below}).value
 	for i := 0; i <= placed && (most == "" || rawjson.CompareNumbers(strconv.Itoa(i), string(most)) < 0); i++ {
 		step := otherElements
 		if i < placed {

@@ -6,13 +6,14 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	"mcpdig/internal/jsontype"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/schema"
 )
 
 // A limit is a keyword that bounds a number, or a size, from one side.
 type limit struct {
-	types              typeSet
+	types              jsontype.Set
 	keyword, exclusive string
 	// allows is the side of the bound on which valid values lie.
 	allows int
@@ -24,10 +25,10 @@ const (
 )
 
 var limits = [...]limit{
-	{numberType, "minimum", "exclusiveMinimum", above}, {numberType, "maximum", "exclusiveMaximum", below},
-	{stringType, "minLength", "", above}, {stringType, "maxLength", "", below},
-	{arrayType, "minItems", "", above}, {arrayType, "maxItems", "", below},
-	{objectType, "minProperties", "", above}, {objectType, "maxProperties", "", below},
+	{jsontype.Number, "minimum", "exclusiveMinimum", above}, {jsontype.Number, "maximum", "exclusiveMaximum", below},
+	{jsontype.String, "minLength", "", above}, {jsontype.String, "maxLength", "", below},
+	{jsontype.Array, "minItems", "", above}, {jsontype.Array, "maxItems", "", below},
+	{jsontype.Object, "minProperties", "", above}, {jsontype.Object, "maxProperties", "", below},
 }
 
 // A bound with no value is none.
@@ -66,13 +67,13 @@ func (a alternative) bound(l limit) (tightest bound) {
 func (a alternative) implied(l limit) bound {
 	declared := a.bound(l)
 	switch {
-	case a.values != nil && l.types == numberType:
+	case a.values != nil && l.types == jsontype.Number:
 		return bound{value: a.values[0]}
-	case a.values != nil && l.types == stringType:
+	case a.values != nil && l.types == jsontype.String:
 		return bound{value: rawjson.Value(strconv.Itoa(utf8.RuneCountInString(parse(a.values[0]).Str)))}
-	case l.types != numberType && l.allows == above:
+	case l.types != jsontype.Number && l.allows == above:
 		return bound{value: "0"}
-	case a.types == integerType && declared.exclusive: // above 0 is from 1 up
+	case a.types == jsontype.Integer && declared.exclusive: // above 0 is from 1 up
 		if n := rational(declared.value); n != nil && n.IsInt() {
 			return bound{value: rawjson.Value(n.Add(n, big.NewRat(int64(l.allows), 1)).RatString())}
 		}
@@ -128,7 +129,7 @@ func (a alternative) satisfies(keyword string, wanted rawjson.Value) bool {
 	case keyword == "pattern" && a.values != nil:
 		return schema.Matches(parse(wanted).Str, parse(a.values[0]).Str)
 	case keyword == "multipleOf":
-		if own = append(own, a.values...); a.types == integerType {
+		if own = append(own, a.values...); a.types == jsontype.Integer {
 			own = append(own, "1")
 		}
 		return slices.ContainsFunc(own, func(n rawjson.Value) bool { return divides(wanted, n) })

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"mcpdig/internal/jsontype"
 	"mcpdig/internal/rawjson"
 	"mcpdig/internal/schema"
 )
@@ -178,22 +179,22 @@ func constrains(keyword string) bool {
 }
 
 // subject returns the types of value that a keyword constrains.
-func subject(keyword string) typeSet {
+func subject(keyword string) jsontype.Set {
 	switch keyword {
 	case "type", "enum", "const", "allOf", "anyOf", "oneOf", "not", "if", "then", "else", "$ref", "$dynamicRef", "$recursiveRef", notASchema:
-		return anyType
+		return jsontype.Any
 	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf":
-		return numberType
+		return jsontype.Number
 	case "format":
-		return numberType | stringType
+		return jsontype.Number | jsontype.String
 	case "minLength", "maxLength", "pattern", "contentEncoding", "contentMediaType", "contentSchema":
-		return stringType
+		return jsontype.String
 	case "items", "prefixItems", "additionalItems", "unevaluatedItems", "minItems", "maxItems", "uniqueItems",
 		"contains", "minContains", "maxContains":
-		return arrayType
+		return jsontype.Array
 	case "properties", "patternProperties", "additionalProperties", "unevaluatedProperties", "required", "propertyNames",
 		"minProperties", "maxProperties", "dependentRequired", "dependentSchemas", "dependencies":
-		return objectType
+		return jsontype.Object
 	}
 	return 0
 }

@@ -2,48 +2,17 @@ package drift
 
 import (
 	"cmp"
-	"iter"
 	"math/big"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"mcpdig/internal/jsontype"
 	"mcpdig/internal/rawjson"
 )
 
-// A typeSet holds JSON types. A number is an integer or a fraction, so no two overlap.
-type typeSet uint8
-
-const (
-	stringType typeSet = 1 << iota
-	integerType
-	fractionType
-	booleanType
-	arrayType
-	objectType
-	nullType
-
-	numberType = integerType | fractionType
-	anyType    = nullType<<1 - 1
-)
-
-var typeNames = [...]struct {
-	name  string
-	types typeSet
-}{
-	{"string", stringType}, {"number", numberType}, {"integer", integerType}, {"boolean", booleanType},
-	{"array", arrayType}, {"object", objectType}, {"null", nullType},
-}
-
 // parseTypes reads the keyword "type". It returns none if a name is unknown.
-func parseTypes(value rawjson.Value) (all typeSet) {
+func parseTypes(value rawjson.Value) (all jsontype.Set) {
 	for _, name := range parse(value).Array() {
-		var named typeSet
-		for _, t := range typeNames {
-			if t.name == name.Str {
-				named = t.types
-			}
-		}
+		named := jsontype.Named(name.Str)
 		if named == 0 {
 			return 0
 		}
@@ -52,16 +21,14 @@ func parseTypes(value rawjson.Value) (all typeSet) {
 	return all
 }
 
-// json spells the set as "type" would. Any type is none at all.
-func (s typeSet) json() rawjson.Value {
-	if s == anyType {
+// spellTypes is the reverse of parseTypes. Any type is none at all.
+func spellTypes(s jsontype.Set) rawjson.Value {
+	if s == jsontype.Any {
 		return ""
 	}
 	var names []rawjson.Value
-	for _, t := range typeNames {
-		if s&t.types != 0 && (t.types != numberType || s&fractionType != 0) {
-			names, s = append(names, rawjson.Quote(t.name)), s&^t.types
-		}
+	for _, name := range s.Names() {
+		names = append(names, rawjson.Quote(name))
 	}
 	return oneOrMany(names)
 }
@@ -76,37 +43,7 @@ func oneOrMany(values []rawjson.Value) rawjson.Value {
 	return rawjson.Array(values...)
 }
 
-func (s typeSet) each() iter.Seq[typeSet] {
-	return func(yield func(typeSet) bool) {
-		for t := typeSet(1); t <= s; t <<= 1 {
-			if s&t != 0 && !yield(t) {
-				return
-			}
-		}
-	}
-}
-
-// typeOf takes a number that is too long to tell for both kinds.
-func typeOf(value rawjson.Value) typeSet {
-	switch v := parse(value); {
-	case v.Type == gjson.String:
-		return stringType
-	case v.Type == gjson.Number:
-		if exact := rational(value); exact == nil {
-			return numberType
-		} else if exact.IsInt() {
-			return integerType
-		}
-		return fractionType
-	case v.IsBool():
-		return booleanType
-	case v.IsArray():
-		return arrayType
-	case v.IsObject():
-		return objectType
-	}
-	return nullType
-}
+func typeOf(value rawjson.Value) jsontype.Set { return jsontype.Of(parse(value)) }
 
 // rational returns a number's exact value, or nil if that would take long to work out.
 func rational(number rawjson.Value) *big.Rat {

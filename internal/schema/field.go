@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"mcpdig/internal/jsontype"
 	"mcpdig/internal/rawjson"
 )
 
@@ -80,14 +81,14 @@ func (w *walker) field(node gjson.Result) (f Field) {
 	})
 	every := func(string) bool { return true }
 	types := w.types(node, every)
-	names := types.names()
+	names := typeNames(types)
 	f.Choices, _ = w.choices(node)
 	if i := slices.Index(names, "array"); i >= 0 {
 		element := gjson.Parse(string(w.child(node, func(part gjson.Result) gjson.Result { return part.Get("items") })))
-		if of := w.types(element, every); of != anyType {
-			names[i] = "array of " + strings.Join(of.names(), " or ")
+		if of := w.types(element, every); of != jsontype.Any {
+			names[i] = "array of " + strings.Join(typeNames(of), " or ")
 		}
-		if types&^nullType == arrayType && f.Choices == nil {
+		if types&^jsontype.Null == jsontype.Array && f.Choices == nil {
 			f.Choices, _ = w.choices(element)
 			f.Multiple = f.Choices != nil
 		}
@@ -124,7 +125,7 @@ func (w *walker) choices(node gjson.Result) (choices []Choice, closed bool) {
 			choices, closed = w.choicesAmong(branches)
 		}
 	}
-	return choices, closed || declaredTypes(node) == nullType
+	return choices, closed || declaredTypes(node) == jsontype.Null
 }
 
 func (w *walker) choicesAmong(branches []gjson.Result) (choices []Choice, closed bool) {
@@ -161,7 +162,7 @@ func limits(node gjson.Result) string {
 }
 
 // IsBoolean reports whether the field takes a yes or a no.
-func (f Field) IsBoolean() bool { return f.Schema.types()&^nullType == booleanType }
+func (f Field) IsBoolean() bool { return f.Schema.types()&^jsontype.Null == jsontype.Boolean }
 
 // Example returns an Item with a value that stands for any.
 func (f Field) Example() string { return f.Item(f.sample()) }
@@ -184,16 +185,16 @@ func (f Field) sample() rawjson.Value {
 		return rawjson.Array(f.Choices[0].Value)
 	case len(f.Choices) > 0:
 		return f.Choices[0].Value
-	case types&stringType != 0 || types&^nullType == 0:
+	case types&jsontype.String != 0 || types&^jsontype.Null == 0:
 		return rawjson.Quote(strings.ToUpper(cmp.Or(f.Format, "string")))
-	case types&numberType != 0:
+	case types&jsontype.Number != 0:
 		if least := f.Schema.node.Get("minimum"); least.Num > 1 {
 			return rawjson.Value(least.Raw)
 		}
 		return "1"
-	case types&booleanType != 0:
+	case types&jsontype.Boolean != 0:
 		return "false"
-	case types&arrayType != 0:
+	case types&jsontype.Array != 0:
 		return "[]"
 	}
 	return "{}"

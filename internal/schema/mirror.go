@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"mcpdig/internal/jsontype"
 	"mcpdig/internal/rawjson"
 )
 
@@ -75,8 +76,8 @@ func (m *mirrorSearch) add(node, header gjson.Result, path []string, detour stri
 	case m.taken[name]:
 		fault = "is used twice"
 	default:
-		types := Schema{m.root, rawjson.Value(node.Raw)}.types() &^ nullType
-		if types != 0 && types&^(stringType|integerType|booleanType) == 0 {
+		types := Schema{m.root, rawjson.Value(node.Raw)}.types() &^ jsontype.Null
+		if types != 0 && types&^(jsontype.String|jsontype.Integer|jsontype.Boolean) == 0 {
 			m.taken[name] = true
 			m.found = append(m.found, Mirror{header.Str, path})
 			return nil
@@ -115,7 +116,7 @@ func (m Mirror) Value(arguments rawjson.Value) (string, bool) {
 	switch {
 	case value.Type == gjson.String:
 		return value.Str, true
-	case typeOf(value) == integerType && max(value.Num, -value.Num) <= maxSafeInteger:
+	case jsontype.Of(value) == jsontype.Integer && max(value.Num, -value.Num) <= maxSafeInteger:
 		return strconv.FormatInt(int64(value.Num), 10), true // 1e3 is 1000
 	case value.Type == gjson.Number || value.IsBool():
 		return value.Raw, true

@@ -1,52 +1,17 @@
 package schema
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/tidwall/gjson"
 
+	"mcpdig/internal/jsontype"
 	"mcpdig/internal/rawjson"
 )
 
-// A typeSet is a set of JSON types.
-type typeSet uint8
-
-const (
-	stringType typeSet = 1 << iota
-	integerType
-	fractionType
-	booleanType
-	arrayType
-	objectType
-	nullType
-
-	numberType = integerType | fractionType
-	anyType    = nullType<<1 - 1
-)
-
-var typeNames = [...]struct {
-	name string
-	set  typeSet
-}{
-	{"string", stringType}, {"number", numberType}, {"integer", integerType}, {"boolean", booleanType},
-	{"array", arrayType}, {"object", objectType}, {"null", nullType},
-}
-
-func (t typeSet) names() (names []string) {
-	if t == anyType || t == 0 {
+func typeNames(t jsontype.Set) []string {
+	if t == jsontype.Any || t == 0 {
 		return []string{"any"}
 	}
-	if t&fractionType != 0 {
-		t |= numberType
-	}
-	for _, known := range typeNames {
-		if t&known.set == known.set {
-			names = append(names, known.name)
-			t &^= known.set
-		}
-	}
-	return names
+	return t.Names()
 }
 
 // Typed returns what a person means by text: JSON where the schema wants that
@@ -55,7 +20,7 @@ func (s Schema) Typed(text string) rawjson.Value {
 	if value, ok := Literal(text); ok {
 		w, node := s.walk()
 		allowed := w.types(node, func(choice string) bool { return choice == text })
-		if allowed&stringType == 0 && allowed&typeOf(gjson.Parse(string(value))) != 0 {
+		if allowed&jsontype.String == 0 && allowed&jsontype.Of(gjson.Parse(string(value))) != 0 {
 			return value
 		}
 	}
@@ -64,7 +29,7 @@ func (s Schema) Typed(text string) rawjson.Value {
 
 // AllowsType reports whether value is of a type that the schema allows.
 func (s Schema) AllowsType(value rawjson.Value) bool {
-	return s.types()&typeOf(gjson.Parse(string(value))) != 0
+	return s.types()&jsontype.Of(gjson.Parse(string(value))) != 0
 }
 
 // Literal returns the JSON value, other than a string, that text spells.
@@ -76,61 +41,57 @@ func Literal(text string) (rawjson.Value, bool) {
 	return value, value[0] != '"'
 }
 
-func (s Schema) types() typeSet {
+func (s Schema) types() jsontype.Set {
 	w, node := s.walk()
 	return w.types(node, func(string) bool { return true })
 }
 
 // types returns the types that node allows. Of the strings that it lists, only
 // those that count are weighed.
-func (w *walker) types(node gjson.Result, counts func(string) bool) typeSet {
+func (w *walker) types(node gjson.Result, counts func(string) bool) jsontype.Set {
 	if node.Type == gjson.False {
 		return 0
 	}
 	if !w.enter(node) {
-		return anyType
+		return jsontype.Any
 	}
 	allowed := declaredTypes(node)
 	if values := listedValues(node); len(values) > 0 {
-		var listed typeSet
+		var listed jsontype.Set
 		for _, value := range values {
 			if value.Type != gjson.String || counts(value.Str) {
-				listed |= typeOf(value)
+				listed |= jsontype.Of(value)
 			}
 		}
 		allowed &= listed
 	}
 	w.conjuncts(node, func(part gjson.Result) { allowed &= w.types(part, counts) })
 	for _, branches := range unions(node) {
-		var some typeSet
+		var some jsontype.Set
 		for _, branch := range branches {
 			some |= w.types(branch, counts)
 		}
 		allowed &= some
 	}
 	if node.Get("nullable").Type == gjson.True { // schemas made from OpenAPI
-		allowed |= nullType
+		allowed |= jsontype.Null
 	}
 	return allowed
 }
 
-func declaredTypes(node gjson.Result) (declared typeSet) {
+func declaredTypes(node gjson.Result) (declared jsontype.Set) {
 	for _, name := range node.Get("type").Array() {
-		for _, known := range typeNames {
-			if known.name == name.Str {
-				declared |= known.set
-			}
-		}
+		declared |= jsontype.Named(name.Str)
 	}
 	switch {
 	case declared != 0:
 		return declared
 	case node.Get("properties").Exists():
-		return objectType
+		return jsontype.Object
 	case node.Get("items").Exists():
-		return arrayType
+		return jsontype.Array
 	}
-	return anyType
+	return jsontype.Any
 }
 
 func listedValues(node gjson.Result) []gjson.Result {
@@ -138,31 +99,4 @@ func listedValues(node gjson.Result) []gjson.Result {
 		return []gjson.Result{only}
 	}
 	return list(node.Get("enum"))
-}
-
-func typeOf(value gjson.Result) typeSet {
-	switch {
-	case value.Type == gjson.String:
-		return stringType
-	case value.Type == gjson.Number && whole(value.Raw):
-		return integerType
-	case value.Type == gjson.Number:
-		return fractionType
-	case value.IsBool():
-		return booleanType
-	case value.IsArray():
-		return arrayType
-	case value.IsObject():
-		return objectType
-	}
-	return nullType
-}
-
-// whole reports whether a JSON number is an integer, as 1.0 and 1e3 are.
-func whole(number string) bool {
-	mantissa, exponent, _ := strings.Cut(strings.ToLower(number), "e")
-	integer, fraction, _ := strings.Cut(strings.TrimPrefix(mantissa, "-"), ".")
-	shift, _ := strconv.Atoi(exponent) // none is 0, and a huge one saturates
-	digits := strings.TrimRight(integer+fraction, "0")
-	return digits == "" || len(digits)-len(integer) <= shift
 }

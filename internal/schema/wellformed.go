@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/tidwall/gjson"
+
+	"mcpdig/internal/jsontype"
 )
 
 // Malformed returns the first mistake in s that no dialect from draft 4 on
@@ -64,11 +66,4 @@ func keywordWants(keyword string, value gjson.Result) string {
 	return ""
 }
 
-func notTypeName(v gjson.Result) bool {
-	for _, known := range typeNames {
-		if known.name == v.Str {
-			return false
-		}
-	}
-	return true
-}
+func notTypeName(v gjson.Result) bool { return jsontype.Named(v.Str) == 0 }
