@@ -87,6 +87,7 @@ func TestSuiteFaultsNameTheLineAndSendNothing(t *testing.T) {
 		"version: 2\nfuture: 1":                                ":1: the suite has version 2",
 		step + "expcet: {}":                                    `:3: unknown key "expcet"`,
 		step + "call: u":                                       ":3: this is not YAML",
+		step + "args:\u00a0{}\n    name: n":                    ":3: a no-break space",
 		step + "args: {a: 1, a: 2}":                            ":3: ",
 		step + "args: {id: ${id}}":                             "a variable needs quotes",
 		step + "args: *nothing":                                ":3: there is no anchor",

@@ -2,6 +2,7 @@ package suite
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -108,6 +109,9 @@ func (l *loader) parse(source string) *ast.File {
 		hint := ""
 		if before := syntax.GetToken().Prev; before != nil && strings.HasSuffix(before.Value, "$") {
 			hint = "\n" + `inside {...} and [...], a variable needs quotes: "${name}"`
+		}
+		if at := regexp.MustCompile(`(?m)^[ -]*(\w+:)?\x{a0}`).FindStringIndex(source); at != nil {
+			l.fail(1+strings.Count(source[:at[0]], "\n"), "a no-break space stands where YAML needs a plain one\ntext from a web page or a chat often has them")
 		}
 		l.fail(syntax.GetToken().Position.Line, "this is not YAML: %s%s", syntax.GetMessage(), hint)
 	}
