@@ -153,6 +153,22 @@ func TestHostileLimits(t *testing.T) {
 	})
 }
 
+func TestHostilePiecesHoldNoMoreThanTheirSize(t *testing.T) {
+	t.Parallel()
+	piece := strings.Repeat("x", 66_000)
+	s := newScripted(t, mcp.Modern).on(mcp.ListTools, func(x *turn) {
+		page, next := x.get("params.cursor").Int(), ""
+		if page < 400 {
+			next = fmt.Sprintf(`,"nextCursor":"%d"`, page+1)
+		}
+		x.result(fmt.Sprintf(`{"tools":[{"name":"t%d","description":%q,"inputSchema":{}}]%s}`, page, piece, next))
+	})
+	u := newUser(t)
+	u.capped("tools", s.http(), "--get", "data.#").exits(0).prints("401\n")
+	large := newScripted(t, mcp.Modern).on(mcp.CallTool, replyText(strings.Repeat(piece, 38)))
+	u.capped("bench", large.http(), "t", "--force", "-n", "64", "-c", "32").exits(0)
+}
+
 func TestHostileSchemaOnlyWarns(t *testing.T) {
 	fanOut := []string{`"d40":{}`}
 	for i := range 40 {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync/atomic"
 )
 
 // ErrTooLong reports a line past the limit.
@@ -55,14 +56,17 @@ type Text struct {
 	Limit int64
 }
 
-// Write grows 32-fold: room that is never written takes no memory, while each
-// copy on the way to a large size does.
+// A command mostly reads one large reply, so the first text to grow long gets ample
+// room at once: what is never written takes no memory, while each copy on the way
+// does. Any other text doubles, or many would hold far more than they need.
+const long, ample = 256 << 10, 64 << 20
+
+var ampleGiven atomic.Bool
+
 func (t *Text) Write(p []byte) (int, error) {
-	if size := t.Len() + len(p); size > t.Cap() && t.Len() > 0 {
-		collected := t.String()
-		t.Reset()
-		t.Grow(int(min(32*int64(size), t.Limit)))
-		t.WriteString(collected)
+	if size := t.Len() + len(p); size > max(t.Cap(), long) && ampleGiven.CompareAndSwap(false, true) {
+		t.Grow(int(max(0, min(ample, t.Limit)-int64(t.Len()))))
 	}
+	t.Grow(len(p))
 	return t.Builder.Write(p)
 }
