@@ -3,6 +3,7 @@ package e2e
 import (
 	"database/sql"
 	"net/http"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -121,12 +122,25 @@ func TestABrokenHistoryFailsNoCall(t *testing.T) {
 func TestALockedHistoryLosesNoCall(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
+	u.run("call", "demo", "echo", "message=earlier").exits(0)
 	u.run("history").exits(0)
 	db := u.sql("BEGIN IMMEDIATE")
 	u.run("call", "demo", "echo", "message=hi").exits(0).hides("warning")
 	u.run("history").exits(0).shows("warning", "locked")
+	u.run("replay", "last", "--force").exits(2).shows("the last call cannot be told", "locked")
 	must(t, db.Close())
 	u.run("show", "last", "--json").has("data", "hi")
+}
+
+func TestAHugeRequestKeepsItsShortArguments(t *testing.T) {
+	t.Parallel()
+	u, long := newUser(t), []string{`"short":"kept"`}
+	for i := range 20 {
+		long = append(long, fmt.Sprintf(`"a%d":%q`, i, strings.Repeat("x", 60_000)))
+	}
+	u.write("args.json", "{"+strings.Join(long, ",")+"}")
+	u.run("call", newScripted(t, mcp.Modern).http(), "t", "--args", "@args.json").exits(0)
+	u.run("show", "last", "--json").has("call.arguments.short", "kept", "call.arguments.a19", "[cut: 60002 bytes]")
 }
 
 // sql runs a statement on the history, from a connection that stays open until the test ends.

@@ -100,6 +100,19 @@ func TestNoRecordIsLostWhileOthersCollect(t *testing.T) {
 	}
 }
 
+func TestAnInboxPastTheLimitTakesNoMore(t *testing.T) {
+	const limit = 20 << 20
+	path := history.Path(t.TempDir())
+	if err := os.WriteFile(path+".inbox", make([]byte, limit+1), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	inbox := history.NewInbox(path, history.Limits{Age: time.Hour, Size: limit})
+	defer inbox.Close()
+	if err := inbox.Put(numbered(1, 10)); err == nil || !strings.Contains(err.Error(), "is full") {
+		t.Errorf("Put gave %v", err)
+	}
+}
+
 // The inbox of format 1, as a killed collector and a full disk leave it.
 func TestAnInboxThatWasLeftBehindIsCollected(t *testing.T) {
 	entry := func(id, class string) string {

@@ -25,6 +25,8 @@ const (
 	// An inbox is collected at this size, which keeps a lookup quick, or at this age, which keeps the limits true.
 	fullInbox = 128 << 10
 	oldInbox  = 24 * time.Hour
+	// An inbox that cannot be collected may grow to the history's own limit, or to this if that is more.
+	roomyInbox = 16 << 20
 	// collectPause lets a process that makes many calls collect them in batches.
 	collectPause = 200 * time.Millisecond
 )
@@ -79,31 +81,33 @@ func (in *Inbox) Put(r record.Record) error {
 	if _, err := in.glance(); err != nil {
 		return err
 	}
-	entry := rowOf(r).entry()
-	size, err := in.append(entry)
+	found, err := in.append(rowOf(r).entry())
 	// An inbox that a reply fills is left to the next call, which collects it while it waits for its own.
-	if size-int64(len(entry)) > fullInbox {
+	if found > fullInbox {
 		in.collectMeanwhile()
 	}
 	return err
 }
 
-// append takes no lock. If the file was taken away meanwhile, the entry may have
-// come too late, so it goes to the new one too: storing a state twice does no harm.
-func (in *Inbox) append(entry string) (size int64, err error) {
+// append returns the size that it found, and takes no lock. If the file was taken away meanwhile,
+// the entry may have come too late, so it goes to the new one too: storing a state twice does no harm.
+func (in *Inbox) append(entry string) (found int64, err error) {
 	for path := in.path + inboxSuffix; ; {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, atomicfile.Private)
 		if err != nil {
 			return 0, err
 		}
+		opened, statErr := file.Stat()
+		if statErr == nil && opened.Size() > max(in.limits.Size, roomyInbox) {
+			return opened.Size(), cmp.Or(file.Close(), fmt.Errorf("%s is full of calls that the history has not taken\n`mcpdig history` says why", path))
+		}
 		_, writeErr := file.WriteString(entry)
-		written, statErr := file.Stat()
 		present, _ := os.Stat(path)
-		if err := cmp.Or(writeErr, statErr, file.Close()); err != nil {
+		if err := cmp.Or(statErr, writeErr, file.Close()); err != nil {
 			return 0, fmt.Errorf("%w\nits disk may be full", err)
 		}
-		if os.SameFile(written, present) {
-			return written.Size(), nil
+		if os.SameFile(opened, present) {
+			return opened.Size(), nil
 		}
 	}
 }
@@ -145,6 +149,11 @@ func (in *Inbox) Close() error {
 
 // Collect moves what waits in the inbox into the database. If it fails or is killed, that still waits.
 func (s *Store) Collect() error {
+	s.behind = s.collect()
+	return s.behind
+}
+
+func (s *Store) collect() error {
 	inbox, taken := s.path+inboxSuffix, s.path+takenSuffix
 	if !exists(inbox) && !exists(taken) {
 		return nil

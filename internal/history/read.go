@@ -47,6 +47,9 @@ type match struct {
 func (s *Store) match(id string) ([]match, error) {
 	query := "SELECT id, seq FROM ids WHERE id = ?1 ORDER BY seq DESC LIMIT ?2"
 	if id == Last {
+		if s.behind != nil {
+			return nil, fmt.Errorf("the last call cannot be told now: %w", s.behind)
+		}
 		query = "SELECT ?1, seq FROM calls ORDER BY seq DESC LIMIT min(?2, 1)"
 	}
 	fields := func(m *match) []any { return []any{&m.id, &m.seq} }

@@ -61,6 +61,8 @@ type Store struct {
 	db     *sql.DB
 	path   string
 	limits Limits
+	// behind says what kept the latest calls from being collected.
+	behind error
 }
 
 // Path returns the history's file in dir.

@@ -15,6 +15,8 @@ const (
 	maxBody = 1 << 20
 	// maxPart is what is kept of a larger one, or of each of its arguments: enough to tell what it was.
 	maxPart = 64 << 10
+	// minPart is the length up to which an argument is always kept.
+	minPart = 64
 	cutMark = "[cut: "
 )
 
@@ -57,14 +59,20 @@ func withoutLongArguments(body string) string {
 	if arguments == nil {
 		return body
 	}
-	for i, argument := range arguments {
-		arguments[i].Value = shortened(argument.Value)
+	// Many arguments that are each short enough may still be too much together.
+	for longest := maxPart; longest >= minPart && len(body) > maxBody; longest /= 4 {
+		for i, argument := range arguments {
+			arguments[i].Value = shortenedTo(longest, argument.Value)
+		}
+		body = string(rawjson.Value(body).With("params", params.With("arguments", rawjson.Object(arguments...))))
 	}
-	return string(rawjson.Value(body).With("params", params.With("arguments", rawjson.Object(arguments...))))
+	return body
 }
 
-func shortened(value rawjson.Value) rawjson.Value {
-	if len(value) <= maxPart {
+func shortened(value rawjson.Value) rawjson.Value { return shortenedTo(maxPart, value) }
+
+func shortenedTo(longest int, value rawjson.Value) rawjson.Value {
+	if len(value) <= longest {
 		return value
 	}
 	return rawjson.Quote(fmt.Sprintf("%s%d bytes]", cutMark, len(value)))
