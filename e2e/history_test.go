@@ -2,8 +2,8 @@ package e2e
 
 import (
 	"database/sql"
-	"net/http"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
