@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"mcpdig/internal/secret"
+	"mcpdig/internal/wire"
 )
 
 const (
@@ -66,7 +67,7 @@ func (w *web) send(ctx context.Context, r request) (reply, error) {
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("none within %s", w.timeout)
 		}
-		return got, w.fail(r, Error{Expected: "a reply", Got: err.Error(), Side: SideNetwork,
+		return got, w.fail(r, Error{Expected: "a reply", Got: wire.NetworkMessage(err), Side: SideNetwork,
 			Hint: "Check that the address can be reached from here. The proxy variables, --cacert and --timeout apply to this step too."})
 	case len(got.body) > maxReply:
 		return got, w.fail(r, Error{Expected: "a reply of at most 1 MiB", Got: "a larger one"})

@@ -80,6 +80,15 @@ func describe(t trial) string {
 	return string(text)
 }
 
+func TestAResetTokenRequestIsToldPlainly(t *testing.T) {
+	t.Parallel()
+	for trial := range playAll(seeds(849, 1, nil)) {
+		if err := trial.check(); err != nil || trial.verdict.Code != "login_failed" {
+			t.Errorf("%v\n%s", err, describe(trial))
+		}
+	}
+}
+
 func TestAToolThatHasComeToNeedATaskIsListedAnew(t *testing.T) {
 	t.Parallel()
 	then := shape{Revision: mcp.Legacy, Transport: httpJSON, Tool: plainTool}

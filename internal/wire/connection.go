@@ -70,8 +70,8 @@ func networkCode(err error, sent bool) string {
 	return exchange.ConnectionFailed
 }
 
-// networkMessage leaves out what net/http tells programmers when it would have liked to resend.
-func networkMessage(err error) string {
+// NetworkMessage leaves out what net/http tells programmers when it would have liked to resend.
+func NetworkMessage(err error) string {
 	return strings.NewReplacer("http2: Transport: cannot retry err [", "", "http2: Transport received ", "",
 		"] after Request.Body was written; define Request.GetBody to avoid this error", "").Replace(err.Error())
 }

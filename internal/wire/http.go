@@ -220,7 +220,7 @@ func (o Options) failure(ctx context.Context, err error, sent bool) *exchange.Fa
 			return &exchange.Failure{Code: exchange.ConnectionLost, Message: "the connection closed before the whole reply came"}
 		}
 	}
-	return &exchange.Failure{Code: networkCode(err, sent), Message: networkMessage(err)}
+	return &exchange.Failure{Code: networkCode(err, sent), Message: NetworkMessage(err)}
 }
 
 // A body is a response body together with the request that it keeps alive.
