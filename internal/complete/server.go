@@ -127,7 +127,7 @@ func (s Server) suggest(ctx context.Context, ref rawjson.Value, name, typed stri
 	if others != "" {
 		params = params.With("context", rawjson.Value("").With("arguments", others))
 	}
-	answer := s.ask(ctx, func() call.Outcome { return s.Session.Send(ctx, MethodComplete, params) })
+	answer := s.ask(ctx, func() call.Outcome { return s.Session.Send(ctx, mcp.Complete, params) })
 	var values []string
 	for value := range answer.Data.Get("completion.values").Values() {
 		if value.Str != "" {

@@ -13,9 +13,6 @@ import (
 	"mcpdig/internal/verdict"
 )
 
-// MethodComplete asks a server for the values of a prompt's argument or a template's variable.
-const MethodComplete = "completion/complete"
-
 // Methods lists what a client can ask of a server.
 func Methods() []Candidate {
 	return []Candidate{
@@ -26,7 +23,7 @@ func Methods() []Candidate {
 		{Value: mcp.ReadResource, Description: "uri"},
 		{Value: mcp.ListPrompts, Description: "one page of prompts"},
 		{Value: mcp.GetPrompt, Description: "name, arguments"},
-		{Value: MethodComplete, Description: "ref, argument"},
+		{Value: mcp.Complete, Description: "ref, argument"},
 		{Value: mcp.Discover, Description: "revisions and capabilities (2026)"},
 		{Value: mcp.Listen, Description: "notifications (2026)"},
 		{Value: mcp.GetTask, Description: "taskId"},

@@ -37,6 +37,7 @@ const (
 	Initialized   = "notifications/initialized"
 	Ping          = "ping"
 	SetLogLevel   = "logging/setLevel"
+	Complete      = "completion/complete"
 	ListTools     = "tools/list"
 	CallTool      = "tools/call"
 	ListResources = "resources/list"
